@@ -1,0 +1,5 @@
+import sys
+
+from kernelindex.commands.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The checks, one a module, and the validator that runs them."""

@@ -1,0 +1,1 @@
+"""Other tools' result files, as records."""

@@ -1,0 +1,1 @@
+"""Answers about a ledger, in the shapes that `--json` prints."""

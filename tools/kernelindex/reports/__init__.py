@@ -1,0 +1,1 @@
+"""Results as text. Whatever a user typed stays text in each format."""

@@ -1,0 +1,1 @@
+"""Identity, schemas, groups, ranking, evidence and verdicts, as pure functions."""

@@ -1,0 +1,28 @@
+"""The fields in which specs differ."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from kernelindex.values.records import Json
+from kernelindex.values.results import Difference
+
+
+def flatten(spec: Json, prefix: str = "") -> dict[str, Any]:
+    """Nested objects as dotted fields. A list is one value."""
+    fields: dict[str, Any] = {}
+    for key, value in spec.items():
+        if isinstance(value, dict) and value:
+            fields |= flatten(value, f"{prefix}{key}.")
+        else:
+            fields[prefix + key] = value
+    return fields
+
+
+def differences(flat: Sequence[dict[str, Any]]) -> list[Difference]:
+    """Of flattened specs. A field that one does not state has the value None there."""
+    found: list[Difference] = []
+    for field in sorted({field for each in flat for field in each}):
+        values = [each.get(field) for each in flat]
+        if any(value != values[0] for value in values):
+            found.append({"field": field, "values": values})
+    return found

@@ -1,0 +1,74 @@
+"""A run's primary measurement, and the group in which it may be ranked."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from kernelindex.rules import units
+from kernelindex.rules.canonical import hash_value
+from kernelindex.values.records import Json
+
+
+class Primary(NamedTuple):
+    metric: str
+    statistic: str
+    unit: str
+    value: float
+    interval: list[float] | None = None
+
+    @property
+    def shown(self) -> str:
+        return units.display(self.value, self.unit)
+
+    @property
+    def cost(self) -> float:
+        """Orders values best first."""
+        return -self.value if units.better(self.unit) == "higher" else self.value
+
+    def times_worse_than(self, other: "Primary") -> float:
+        """Both must be positive and in one unit, as two ranked runs of a group are."""
+        if units.better(self.unit) == "higher":
+            return other.value / self.value
+        return self.value / other.value
+
+
+def primary(run: Json) -> Primary | None:
+    if timing := run.get("timing"):
+        statistic, latency = timing["primaryStatistic"], timing["latencyNs"]
+        first, second = ("mean", "median") if statistic == "mean" else ("median", "mean")
+        value = latency[first if first in latency else second]
+        return Primary("latency", statistic, "ns", value, latency.get("confidence95"))
+    if measurements := run.get("measurements"):
+        return Primary(*(measurements[0][key] for key in ("metric", "statistic", "unit", "value")))
+    return None
+
+
+class Group(NamedTuple):
+    """What runs must share to be ranked together."""
+
+    workload: str
+    protocol: str
+    environment: str
+    metric: str
+
+    @property
+    def id(self) -> str:
+        return _group_id(self)
+
+    def comparison_key(self, workload: Json) -> str:
+        """kernelindex.com's name for this group, given the workload's spec."""
+        correctness = hash_value({"correctness": workload["correctness"]})
+        operation = workload["operationSpecDigest"]
+        return hash_value(
+            {"v": 1, "operation": operation, "correctness": correctness, **self._asdict()}
+        )
+
+
+@lru_cache(maxsize=1 << 15)
+def _group_id(group: Group) -> str:
+    return hash_value(group._asdict())
+
+
+def group_of(run: Json) -> Group:
+    measured = primary(run)
+    metric = ":".join(measured[:3]) if measured else "none"
+    return Group(run["workloadDigest"], run["protocolDigest"], run["environmentDigest"], metric)

@@ -1,0 +1,85 @@
+"""Where one record refers to another, or to an artifact."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from kernelindex.rules.corrections import PERMANENT_FOLDERS, STANDING_ACTIONS
+from kernelindex.values.findings import pointer_to
+from kernelindex.values.kinds import ARTIFACTS, FOLDERS
+from kernelindex.values.records import Json
+
+_FIELDS: dict[str, dict[tuple[str, ...], str]] = {
+    "BenchmarkRun": {
+        ("spec", f"{part}Digest"): f"{part}s"
+        for part in ("implementation", "workload", "protocol", "environment")
+    },
+    "WorkloadCase": {("spec", "operationSpecDigest"): "operations"},
+    "WorkloadSuite": {("spec", "operationSpecDigest"): "operations"},
+    "ImplementationRevision": {
+        ("spec", "operation", "specDigest"): "operations",
+        ("metadata", "labels", "project"): "projects",
+    },
+    "Attestation": {("spec", "run"): "runs", ("spec", "environmentDigest"): "environments"},
+    "Rerun": {("spec", "claim"): "runs", ("spec", "result"): "runs"},
+    "Correction": {("spec", "by"): "runs"},
+}
+
+
+class Reference(NamedTuple):
+    steps: tuple[str | int, ...]
+    target: str
+    folders: tuple[str, ...]
+    """Where the target may be."""
+
+    @property
+    def pointer(self) -> str:
+        return pointer_to(self.steps)
+
+
+def dig(value: Any, *steps: str | int) -> Any:
+    """The value at a path, or None where the path leads nowhere."""
+    try:
+        for step in steps:
+            value = value[step]
+    except (KeyError, IndexError, TypeError):
+        return None
+    return value
+
+
+def references(manifest: Json) -> Iterator[Reference]:
+    """A manifest's references. It need not be valid yet, and a target may still be a name."""
+    kind = manifest["kind"]
+    places: list[tuple[tuple[str | int, ...], tuple[str, ...]]] = [
+        (steps, (folder,)) for steps, folder in _FIELDS.get(kind, {}).items()
+    ]
+    if kind == "Correction":
+        places.append((("spec", "subject"), subject_folders(dig(manifest, "spec", "action"))))
+    elif kind == "Ranking" and isinstance(entries := dig(manifest, "spec", "entries"), list):
+        places += [(("spec", "entries", i, "run"), ("runs",)) for i in range(len(entries))]
+    for steps, folders in places:
+        if isinstance(target := dig(manifest, *steps), str):
+            yield Reference(steps, target, folders)
+
+
+def subject_folders(action: str) -> tuple[str, ...]:
+    if action in STANDING_ACTIONS:
+        return ("runs",)
+    if action == "takedown":
+        return (*(folder for folder in FOLDERS if folder not in PERMANENT_FOLDERS), ARTIFACTS)
+    return FOLDERS
+
+
+def artifacts(manifest: Json) -> dict[str, str]:
+    """The digests of the artifacts that a valid manifest pins, by their role."""
+    spec = manifest["spec"]
+    found = {
+        "source": dig(spec, "source", "contentDigest"),
+        "reference": dig(spec, "reference", "artifact", "digest"),
+        "samples": dig(spec, "timing", "rawSamples", "digest"),
+        "raw samples": dig(spec, "evidence", "rawSamples", "digest"),
+        "logs": dig(spec, "evidence", "logs", "digest"),
+    } | {
+        f"tensor {name}": dig(tensor, "data", "artifact", "digest")
+        for name, tensor in spec.get("tensors", {}).items()
+    }
+    return {role: digest for role, digest in found.items() if digest}

@@ -1,0 +1,60 @@
+"""Units: which way is better, how a duration is typed, and how a value is shown."""
+
+import re
+from decimal import ROUND_HALF_UP, Decimal
+from fractions import Fraction
+
+NANOSECONDS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
+_BYTES = {
+    "bytes": "bytes",
+    "kb": "kB",
+    "mb": "MB",
+    "gb": "GB",
+    "kib": "KiB",
+    "mib": "MiB",
+    "gib": "GiB",
+}
+_THROUGHPUT = {f"{unit}_s": f"{shown}/s" for unit, shown in _BYTES.items()} | {
+    "tb_s": "TB/s",
+    "flops": "FLOP/s",
+    "gflops": "GFLOP/s",
+    "tflops": "TFLOP/s",
+    "pflops": "PFLOP/s",
+    "tops": "TOP/s",
+    "ops_s": "ops/s",
+    "items_s": "items/s",
+    "tokens_s": "tokens/s",
+}
+SYMBOLS = {"ns": "ns", "us": "µs", "ms": "ms", "s": "s"} | _BYTES | _THROUGHPUT
+"""Every unit that is ranked, as stored and as shown."""
+
+_DURATION = re.compile(r"([0-9]{0,20}\.?[0-9]{1,20}(?:e[-+]?[0-9]{1,2})?)\s*(ns|[uµμ]s|ms|s)")
+
+
+def better(unit: str) -> str | None:
+    if unit in _THROUGHPUT:
+        return "higher"
+    return "lower" if unit in SYMBOLS else None
+
+
+def read_duration(text: str) -> int:
+    """Whole nanoseconds from text such as `0.008 ms`."""
+    if not (match := _DURATION.fullmatch(text.strip().lower())):
+        raise ValueError(
+            'write a number with a decimal point and ns, us, ms or s, as in "0.008 ms"'
+        )
+    exact = Fraction(match[1]) * NANOSECONDS.get(match[2], NANOSECONDS["us"])
+    if exact.denominator != 1:
+        raise ValueError("it is not a whole number of nanoseconds; round it to one")
+    return int(exact)
+
+
+def display(value: float, unit: str) -> str:
+    if unit not in NANOSECONDS:
+        figure = f"{value:,.1f}" if abs(value) >= 100 else f"{value:.4g}"
+        return f"{figure} {SYMBOLS.get(unit, unit)}"
+    ns = value * NANOSECONDS[unit]
+    scale = next((each for each in ("s", "ms", "us") if ns >= NANOSECONDS[each]), "ns")
+    scaled = ns / NANOSECONDS[scale]
+    step = "1" if scale == "ns" else "0.01" if scaled < 10 else "0.1"
+    return f"{Decimal(scaled).quantize(Decimal(step), ROUND_HALF_UP)} {SYMBOLS[scale]}"

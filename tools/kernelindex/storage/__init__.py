@@ -1,0 +1,1 @@
+"""The record tree, git history and the query cache."""

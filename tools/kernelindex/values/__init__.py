@@ -1,0 +1,1 @@
+"""Records, findings, errors and results: plain data that every layer shares."""

@@ -1,0 +1,13 @@
+"""Sizes past which input is refused. A limit on stored files may rise but never fall."""
+
+MIB = 1 << 20
+
+RECORD_BYTES = 1 * MIB
+ARTIFACT_BYTES = 16 * MIB
+INPUT_BYTES = 64 * MIB
+YAML_BYTES = 1 * MIB
+YAML_VALUES = 200_000
+"""Values in one YAML file once its aliases are expanded."""
+NESTING = 64
+CATALOG_BYTES = 1024 * MIB
+"""A catalog export, unpacked."""

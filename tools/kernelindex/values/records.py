@@ -1,0 +1,54 @@
+"""A record: a valid manifest and its digest."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from kernelindex.values.kinds import KINDS, path_of
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    digest: str
+    manifest: Json
+
+    @property
+    def kind(self) -> str:
+        return self.manifest["kind"]  # type: ignore[no-any-return]
+
+    @property
+    def spec(self) -> Json:
+        return self.manifest["spec"]  # type: ignore[no-any-return]
+
+    @property
+    def metadata(self) -> Json:
+        """As stored. An amendment may change what is shown."""
+        return self.manifest["metadata"]  # type: ignore[no-any-return]
+
+    @property
+    def folder(self) -> str:
+        return KINDS[self.kind].folder
+
+    @property
+    def path(self) -> str:
+        return path_of(self.folder, self.digest)
+
+
+def manifest(kind: str, name: str, spec: Json, **metadata: Any) -> Json:
+    """A manifest of `kind`. Fields of the spec and metadata that are None are left out."""
+    return {
+        "apiVersion": KINDS[kind].api_version,
+        "kind": kind,
+        "metadata": stated({"name": name, **metadata}),
+        "spec": stated(spec),
+    }
+
+
+def stated(fields: Json) -> Json:
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def short(digest: str) -> str:
+    """Enough of a digest to name it in a command."""
+    return digest.removeprefix("sha256:")[:12]
