@@ -1,0 +1,57 @@
+"""The files of a new ledger."""
+
+import re
+from pathlib import Path
+
+from kernelindex.rules.signers import ALLOWED_SIGNERS, REVOKED_KEYS
+from kernelindex.values.shipped import SHIPPED
+
+REQUIREMENTS = ".github/requirements.txt"
+_CODEOWNERS = ".github/CODEOWNERS"
+
+_SAME_AS_OURS = (
+    ".ci/ki",
+    ".gitattributes",
+    ".pre-commit-config.yaml",
+    ".github/pull_request_template.md",
+    ".github/ISSUE_TEMPLATE/*.yml",
+    ".github/runner/*",
+    ".github/workflows/*.yml",
+)
+_OURS_ALONE = ".github/workflows/tests.yml"
+_TEMPLATES = {
+    ".gitignore": "gitignore.in",
+    "README.md": "README.md.in",
+    "kernelindex.toml": "kernelindex.toml.in",
+    "noxfile.py": "noxfile.py.in",
+    ALLOWED_SIGNERS: "allowed_signers.in",
+    REVOKED_KEYS: "revoked_keys.in",
+}
+
+_PINNED = "# Where the workflows and nox get `ki`: a git URL, pinned by commit.\n{}\n"
+_NOT_PINNED = """\
+# `ki init` could not tell where ki was installed from. Until the last line is replaced by
+#   git+https://HOST/OWNER/NAME@COMMIT
+# the workflows and nox fail here. Never write a bare name: on an index it is someone else's.
+./replace-this-line-with-a-git-url-and-commit
+"""
+
+
+def ledger_files(requirement: str | None) -> dict[str, bytes]:
+    """By path in the ledger."""
+    files = {
+        source.relative_to(SHIPPED).as_posix(): source.read_bytes()
+        for pattern in _SAME_AS_OURS
+        for source in SHIPPED.glob(pattern)
+        if source.is_file()
+    }
+    del files[_OURS_ALONE]
+    templates = Path(__file__).with_name("templates")
+    files |= {path: (templates / name).read_bytes() for path, name in _TEMPLATES.items()}
+    files[_CODEOWNERS] = _without_owners((SHIPPED / _CODEOWNERS).read_bytes())
+    files[REQUIREMENTS] = (_PINNED.format(requirement) if requirement else _NOT_PINNED).encode()
+    return dict(sorted(files.items()))
+
+
+def _without_owners(codeowners: bytes) -> bytes:
+    return re.sub(rb"(?m)^([^#\s]\S*)[ \t].*$", rb"\1", codeowners)
