@@ -1,0 +1,254 @@
+"""From a problem's files to records, and back."""
+
+import contextlib
+import copy
+import json
+import random
+
+import pytest
+
+from kernelindex.problems import manifests, packs, tensors
+from kernelindex.problems.definitions import parse_definition
+from kernelindex.problems.forms import Place
+from kernelindex.problems.rebuilding import NotRerunnable, rebuild
+from kernelindex.problems.solutions import parse_solution
+from kernelindex.problems.workloads import parse_workload
+from kernelindex.rules.canonical import encode, hash_bytes
+from kernelindex.rules.schemas import violations
+from kernelindex.values.errors import InputError
+from kernelindex.values.records import Record
+
+GOOD = {
+    "definition": {
+        "name": "Scaled_Half",
+        "tags": ["L1", "model:x", "Element wise"],
+        "axes": {
+            "H": {"type": "expr", "expression": "N // 2"},
+            "M": {"type": "var"},
+            "N": {"type": "const", "value": 8},
+        },
+        "inputs": {
+            "X": {"shape": ["M", "N"], "dtype": "bfloat16"},
+            "alpha": {"shape": None, "dtype": "float32"},
+            "flip": {"shape": None, "dtype": "bool"},
+        },
+        "outputs": {"y": {"shape": ["M", "H", "1"], "dtype": "bfloat16"}},
+        "custom_inputs_entrypoint": "make",
+        "reference": "def run(X, alpha, flip): ...\n",
+    },
+    "workload": {
+        "axes": {"M": 3},
+        "inputs": {
+            "X": {"type": "custom"},
+            "alpha": {"type": "scalar", "value": 2.0},
+            "flip": {"type": "scalar", "value": True},
+        },
+        "tolerance": {"max_atol": 0.5, "max_error_cap": 3, "allow_negative_inf": True},
+    },
+    "solution": {
+        "name": "two files",
+        "spec": {"language": "cuda", "entry_point": "a.cu::run", "compile_options": {"cflags": []}},
+        "sources": [{"path": "a.cu", "content": "// µ\r\n"}, {"path": "b/c.h", "content": ""}],
+    },
+}
+
+
+def changed(*steps, to):
+    files = target = copy.deepcopy(GOOD)
+    for step in steps[:-1]:
+        target = target[step]
+    target[steps[-1]] = to
+    return files
+
+
+def records(files, pinned=True, folder=None):
+    held = {}
+
+    def attach(data):
+        held[digest := hash_bytes(data)] = data
+        return {"uri": f"kernelindex:artifact/{digest}", "digest": digest}
+
+    def stored(manifest):
+        digest, data = encode(manifest)
+        return Record(digest, json.loads(data))
+
+    pin = attach if pinned else None
+    definition = parse_definition(files["definition"], Place("definition.json"))
+    workload = parse_workload(files["workload"], definition, Place("workload.jsonl", 4))
+    solution = parse_solution(files["solution"], Place("solution.json"), folder)
+    operation = stored(manifests.operation(definition, pin))
+    case = stored(manifests.case(definition, workload, operation.digest, pin, folder))
+    kernel = stored(manifests.implementation(definition, solution, operation.digest, attach))
+    return [operation, case, kernel], held
+
+
+def test_the_mapping():
+    made, _ = records(GOOD, pinned=False)
+    operation, case, _ = made
+    assert [violations(each.manifest) for each in made] == [[], [], []]
+    assert operation.spec["family"] == "element-wise"
+    assert operation.spec["axes"]["h"]["expression"] == "n // 2"
+    assert operation.spec["outputs"][0]["tensor"]["shape"] == ["m", "h", 1]
+    assert case.spec == {
+        "operationSpecDigest": operation.digest,
+        "axes": {"m": 3},
+        "tensors": {"x": {"shape": [3, 8], "dtype": "bf16", "data": {"generator": "random"}}},
+        "scalars": {"alpha": {"dtype": "fp32", "value": 2}},
+        "correctness": {"comparator": "sol_execbench_eval", "maxAbsoluteError": 0.5},
+    }
+
+
+def test_the_digests_are_upstreams(data):
+    expected = json.loads((data / "expected.json").read_text())
+    folder = data / "flashinfer/b200-fused-add-rmsnorm"
+    files = {
+        "definition": json.loads((folder / "definition.json").read_text()),
+        "workload": json.loads((folder / "trace.jsonl").read_text().splitlines()[0]),
+        "solution": json.loads((folder / "solution.json").read_text()),
+    }
+    (operation, case, _), _ = records(files, pinned=False)
+    wanted = expected["flashinfer/b200-fused-add-rmsnorm"]
+    assert (operation.digest, case.digest) == (
+        wanted["operation"],
+        wanted["batchSize6"]["workload"],
+    )
+    problem = json.loads((data / "sol-leaderboard/kernel-4.json").read_text())["data"]
+    made = manifests.operation(parse_definition(problem, Place("kernel-4.json")))
+    assert encode(made)[0] == expected["sol-leaderboard"]["operation"]
+
+
+def test_pinned_records_are_enough_to_rebuild_the_problem():
+    made, held = records(GOOD)
+    assert [violations(each.manifest) for each in made] == [[], [], []]
+    problem = rebuild(*made, held.get)
+    assert problem.definition.inputs == GOOD["definition"]["inputs"]
+    assert problem.definition.reference == GOOD["definition"]["reference"]
+    assert problem.workload.sizes == {"M": 3, "N": 8, "H": 4}
+    assert json.dumps(problem.workload.inputs) == json.dumps(GOOD["workload"]["inputs"])
+    assert problem.workload.tolerance.items() >= GOOD["workload"]["tolerance"].items()
+    assert problem.solution.sources == {"a.cu": "// µ\r\n", "b/c.h": ""}
+    assert problem.solution.spec["compile_options"] == {"cflags": []}
+
+
+@pytest.mark.parametrize(
+    ("steps", "to"),
+    [
+        (("definition", "reference"), "def run(X, alpha, flip): 1"),
+        (("definition", "custom_inputs_entrypoint"), "other"),
+        (("definition", "inputs", "X", "description"), "a causal attention mask"),
+        (("workload", "inputs", "X", "type"), "random"),
+        (("workload", "inputs", "flip", "value"), False),
+        (("workload", "tolerance", "max_error_cap"), 4),
+        (("workload", "tolerance", "required_matched_ratio"), 0.5),
+        (("workload", "tolerance", "allow_negative_inf"), False),
+        (("solution", "spec", "compile_options"), {"cflags": ["-O3"]}),
+        (("solution", "spec", "destination_passing_style"), False),
+        (("solution", "sources", 1, "content"), "#define FAST"),
+    ],
+)
+def test_what_changes_the_computation_changes_a_digest(steps, to):
+    before, after = (records(files)[0] for files in (GOOD, changed(*steps, to=to)))
+    index = list(GOOD).index(steps[0])
+    assert before[index].digest != after[index].digest
+
+
+@pytest.mark.parametrize(
+    ("steps", "to"),
+    [
+        (("definition", "description"), "reworded"),
+        (("workload", "uuid"), "another"),
+        (("workload", "axes", "N"), 8),
+        (("workload", "tolerance", "max_rtol"), 0.01),
+        (("solution", "name"), "renamed"),
+    ],
+)
+def test_what_does_not_changes_none(steps, to):
+    before, after = (records(files)[0] for files in (GOOD, changed(*steps, to=to)))
+    assert [each.digest for each in before] == [each.digest for each in after]
+
+
+def test_a_safetensors_input_is_held(tmp_path):
+    entry = {"dtype": "BF16", "shape": [3, 8], "data_offsets": [2, 50]}
+    header = json.dumps({"k": entry}).encode()
+    values = bytes(range(50))
+    (tmp_path / "x.st").write_bytes(len(header).to_bytes(8, "little") + header + values)
+    given = {"type": "safetensors", "path": "./x.st", "tensor_key": "k"}
+    made, held = records(changed("workload", "inputs", "X", to=given), folder=tmp_path)
+    problem = rebuild(*made, held.get)
+    assert tensors.raw(problem.files[problem.workload.inputs["X"]["path"]]) == values[2:]
+
+
+def test_what_cannot_be_rebuilt_says_why():
+    def code(made, artifacts):
+        with pytest.raises(NotRerunnable) as refusal:
+            rebuild(*made, artifacts)
+        return refusal.value.code
+
+    made, held = records(GOOD)
+    assert code([None, None, None], held.get) == "NO_SOURCE"
+    assert code(made, lambda digest: held[digest].replace(b"//", b"/*")) == "NO_SOURCE"
+    assert code(records(GOOD, pinned=False)[0], held.get) == "NO_REFERENCE"
+    made[1].spec["tensors"]["x"]["shape"] = [3000, 8]
+    assert code(made, held.get) == "BAD_PROBLEM"
+
+
+def test_nothing_hides_in_a_pack():
+    data = packs.pack({}, {"a.py": "1\n# ---- b.py\n2"})
+    assert packs.unpack(data) == ({}, {"a.py": "1\n# ---- b.py\n2"})
+    for bad in (data + b"more", data[:-1], b"print(1)\n", b"\xff", b""):
+        with pytest.raises(ValueError, match="how it is built"):
+            packs.unpack(bad)
+
+
+@pytest.mark.parametrize(
+    ("steps", "to", "pointer", "message"),
+    [
+        (("definition", "inputs", "X", "shape"), ["m"], "/inputs/X/shape/0", "neither an axis"),
+        (("definition", "axes", "m"), {"type": "var"}, "/axes/m", "both be stored"),
+        (("definition", "axes", "H", "expression"), "H+1", "/axes", "depend on each other"),
+        (("definition", "axes", "N"), {"type": "const"}, "/axes/N", "value is missing"),
+        (("workload", "axes"), {}, "/axes", "M has no value"),
+        (("workload", "axes", "M"), "3", "/axes/M", "not a whole number"),
+        (("workload", "inputs", "X", "type"), "ones", "/inputs/X", "must be one of"),
+        (("solution", "spec", "entry_point"), "x.cu::run", "/spec/entry_point", "not among"),
+        (("solution", "sources", 1, "path"), "a.cu/b", "/sources/1/path", "as a folder"),
+    ],
+)
+def test_a_fault_is_located(steps, to, pointer, message):
+    with pytest.raises(InputError) as error:
+        records(changed(*steps, to=to))
+    [finding] = error.value.findings
+    assert (finding.path.split(".")[0], finding.pointer) == (steps[0], pointer)
+    assert finding.line == (4 if steps[0] == "workload" else None)
+    assert message in finding.message
+
+
+@pytest.mark.parametrize("path", ["../x", "{}/x", "a/../../x", "C:x", "..\\x", "a\nb", ".", "link"])
+def test_a_path_never_leaves_its_folder(tmp_path, path):
+    (folder := tmp_path / "problem").mkdir()
+    (tmp_path / "x").write_text("outside")
+    (folder / "link").symlink_to(tmp_path / "x")
+    path = path.format(tmp_path)
+    given = {"type": "safetensors", "path": path, "tensor_key": "k"}
+    for files in (
+        changed("solution", "sources", 1, to={"path": path}),
+        changed("workload", "inputs", "X", to=given),
+    ):
+        with pytest.raises(InputError) as error:
+            records(files, folder=folder)
+        assert "its folder" in error.value.findings[0].message
+
+
+def test_fuzz_any_value_anywhere_gives_records_or_an_error():
+    def places(value, steps=()):
+        yield steps
+        if isinstance(value, dict | list):
+            for key in value if isinstance(value, dict) else range(len(value)):
+                yield from places(value[key], (*steps, key))
+
+    odd = [None, True, -1, 2.5, 2.0, 2**70, float("nan"), "", "²", "\ud800", "M", [], [[]], {}]
+    choices = [(steps, to) for steps in places(GOOD) if steps for to in odd]
+    for steps, to in random.Random(4).sample(choices, 500):
+        with contextlib.suppress(InputError):
+            made, held = records(changed(*steps, to=to))
+            assert rebuild(*made, held.get).solution.sources

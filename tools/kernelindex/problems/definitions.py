@@ -1,0 +1,118 @@
+"""A problem's definition: its axes, its arguments and its reference code."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from kernelindex.problems import expressions, spelling
+from kernelindex.problems.forms import Place, check
+from kernelindex.values.records import Json, stated
+from kernelindex.values.words import quoted, suggestion
+
+_SIZE = re.compile("[0-9]{1,15}")
+
+
+@dataclass(frozen=True)
+class Definition:
+    """Names are as the file spells them, since code refers to them."""
+
+    name: str
+    axes: dict[str, Json]
+    """`{type, value?, expression?}`, each after the axes that it is worked out from."""
+    inputs: dict[str, Json]
+    """`{shape, dtype, description?}`, in the order of the arguments."""
+    outputs: dict[str, Json]
+    reference: str | None
+    op_type: str | None
+    custom_inputs_entrypoint: str | None
+    description: str | None
+    tags: tuple[str, ...]
+    place: Place
+
+    def computation(self) -> Json:
+        """With the reference code, all that decides what is computed, in the file's form.
+
+        SOL-ExecBench chooses random values by `op_type` and by an input's name and description.
+        """
+        keys = ("op_type", "axes", "inputs", "outputs", "custom_inputs_entrypoint")
+        return stated({key: getattr(self, key) for key in keys})
+
+
+def parse_definition(value: Any, place: Place) -> Definition:
+    check("definition", value, place)
+    _check_names(value["axes"], str.lower, "axes", place)
+    for side in ("inputs", "outputs"):
+        _check_names(value[side], spelling.token, side, place)
+    return Definition(
+        name=value["name"],
+        axes=_axes(value["axes"], place),
+        inputs=_arguments(value, "inputs", place),
+        outputs=_arguments(value, "outputs", place),
+        reference=value.get("reference") or None,
+        op_type=value.get("op_type") or None,
+        custom_inputs_entrypoint=value.get("custom_inputs_entrypoint") or None,
+        description=value.get("description") or None,
+        tags=tuple(value.get("tags") or ()),
+        place=place,
+    )
+
+
+def _check_names(names: Iterable[str], spell: Callable[[str], str], key: str, place: Place) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if not re.fullmatch("[a-z][a-z0-9_]*", spell(name)):
+            hint = "start it with a letter, and use letters, digits and _"
+            raise place.fault((key, name), f"{quoted(name)} cannot be a name in a record", hint)
+        if (other := seen.setdefault(spell(name), name)) != name:
+            message = f"{other} and {name} would both be stored as {spell(name)}"
+            raise place.fault((key, name), message, "rename one of them")
+
+
+def _axes(axes: Json, place: Place) -> dict[str, Json]:
+    uses = {name: _uses(name, axes, place) for name in sorted(axes)}
+    try:
+        order = list(TopologicalSorter(uses).static_order())
+    except CycleError as error:
+        message = f"axes depend on each other: {' -> '.join(error.args[1][:10])}"
+        raise place.fault(("axes",), message, "make one of them const or var") from None
+    return {name: _axis(axes[name]) for name in order}
+
+
+def _axis(axis: Json) -> Json:
+    if axis["type"] == "const":
+        return {"type": "const", "value": int(axis["value"])}
+    if axis["type"] == "expr":
+        return {"type": "expr", "expression": axis["expression"]}
+    return {"type": "var"}
+
+
+def _uses(name: str, axes: Json, place: Place) -> list[str]:
+    if axes[name]["type"] != "expr":
+        return []
+    at, expression = ("axes", name, "expression"), axes[name]["expression"]
+    try:
+        used = sorted(expressions.names(expression))
+    except ValueError as error:
+        raise place.fault(at, f"{quoted(expression)}: {error}", "rewrite it") from None
+    for other in used:
+        if other not in axes:
+            raise place.fault(at, f"{other} is not an axis", suggestion(other, axes))
+    return used
+
+
+def _arguments(value: Json, side: str, place: Place) -> dict[str, Json]:
+    arguments = {}
+    for name, argument in value[side].items():
+        shape = argument.get("shape")
+        shape = shape and [size if isinstance(size, str) else str(int(size)) for size in shape]
+        for index, size in enumerate(shape or ()):
+            if size not in value["axes"] and not _SIZE.fullmatch(size):
+                message = f"{quoted(size)} is neither an axis nor a size"
+                hint = suggestion(size, value["axes"]) if value["axes"] else "add it to axes"
+                raise place.fault((side, name, "shape", index), message, hint)
+        arguments[name] = {"shape": shape, "dtype": argument["dtype"]}
+        if side == "inputs" and argument.get("description"):
+            arguments[name]["description"] = argument["description"]
+    return arguments

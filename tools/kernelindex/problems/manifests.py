@@ -1,0 +1,216 @@
+"""A problem's operation, cases and implementation, by the mapping in docs/format.md.
+
+Without `pin`, an operation and a case have the digests that kernelindex.com gives them. With it,
+they also hold all that decides the computation, and `rebuilding` can make the problem from them.
+"""
+
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+
+from kernelindex.problems import packs, spelling, tensors
+from kernelindex.problems.definitions import Definition
+from kernelindex.problems.solutions import Solution
+from kernelindex.problems.workloads import Workload
+from kernelindex.rules.canonical import hash_bytes, hash_value, utf16
+from kernelindex.values.records import Json, manifest, stated
+from kernelindex.values.words import clip, quoted
+
+Attach = Callable[[bytes], Json]
+"""Holds bytes as an artifact and returns its `{uri, digest}`, as `Batch.attach` does."""
+
+COMPARATOR = "sol_execbench_eval"
+REFERENCE_FILE = "reference.py"
+ERROR_CAP = "tolerance_max_error_cap"
+"""The scalar of a pinned case that holds `max_error_cap`, for which the format has no field."""
+
+_ROLES = {"const": "constant", "expr": "derived", "var": "variable"}
+_COLLECTIONS = ("L1", "L2", "Quant", "FlashInfer-Bench")
+
+
+def operation(definition: Definition, pin: Attach | None = None) -> Json:
+    reference = {"language": "python"} if definition.reference else None
+    if pin:
+        if not definition.reference:
+            raise definition.place.fault(
+                (), "reference is missing", "add the code that defines run"
+            )
+        code = packs.pack(definition.computation(), {REFERENCE_FILE: definition.reference})
+        reference = {"language": "python", "artifact": pin(code)}  # type: ignore[dict-item]
+    kinds = (tag for tag in definition.tags if tag not in _COLLECTIONS and tag[:6] != "model:")
+    spec = {
+        "family": spelling.slug(definition.op_type or next(kinds, "")) or "uncategorized",
+        "axes": {name.lower(): _axis(axis) for name, axis in definition.axes.items()},
+        "inputs": [_argument(*each) for each in definition.inputs.items()],
+        "outputs": [_argument(*each) for each in definition.outputs.items()],
+        "semantics": {"mutation": "none", "determinism": "unspecified"},
+        "reference": reference,
+    }
+    return manifest(
+        "OperationSpec",
+        spelling.name(definition.name),
+        spec,
+        title=clip(definition.name, 200),
+        description=definition.description and clip(definition.description, 2000),
+        labels={"tags": clip(",".join(definition.tags), 200)} if definition.tags else None,
+    )
+
+
+def _axis(axis: Json) -> Json:
+    expression = axis["expression"].lower() if "expression" in axis else None
+    role = _ROLES[axis["type"]]
+    return stated(
+        {"role": role, "type": "integer", "value": axis.get("value"), "expression": expression}
+    )
+
+
+def _argument(name: str, argument: Json) -> Json:
+    dtype = spelling.dtype(argument["dtype"])
+    if not argument["shape"]:
+        return {"name": spelling.token(name), "scalar": {"dtype": dtype}}
+    shape = [int(size) if size.isdigit() else size.lower() for size in argument["shape"]]
+    return {"name": spelling.token(name), "tensor": {"shape": shape, "dtype": dtype}}
+
+
+def case(
+    definition: Definition,
+    workload: Workload,
+    operation_digest: str,
+    pin: Attach | None = None,
+    blobs: Path | None = None,
+) -> Json:
+    """`blobs` is the folder that safetensors paths start from. Only a pinned case reads it."""
+    tolerance = workload.applied_tolerance if pin else workload.tolerance
+    spec: Json = {
+        "operationSpecDigest": operation_digest,
+        "axes": {name.lower(): size for name, size in workload.axes.items()},
+        "tensors": {},
+        "scalars": {},
+        "correctness": stated(
+            {
+                "comparator": COMPARATOR,
+                "maxAbsoluteError": tolerance.get("max_atol"),
+                "maxRelativeError": tolerance.get("max_rtol"),
+            }
+        ),
+    }
+    for name, argument in definition.inputs.items():
+        dtype, given = spelling.dtype(argument["dtype"]), workload.inputs.get(name, {})
+        if shape := workload.shape(argument):
+            generator = "safetensors" if given.get("type") == "safetensors" else "random"
+            data = {"generator": generator} if given else None
+            spec["tensors"][spelling.token(name)] = stated(
+                {"shape": shape, "dtype": dtype, "data": data}
+            )
+        if given.get("type") == "scalar" and type(given["value"]) in (int, float):
+            spec["scalars"][spelling.token(name)] = {"dtype": dtype, "value": given["value"]}
+    if pin:
+        _pin_case(spec, definition, workload, pin, blobs)
+    sizes = ", ".join(f"{name}={size}" for name, size in workload.axes.items())
+    return manifest(
+        "WorkloadCase",
+        f"{spelling.name(definition.name)}-{hash_value(spec)[7:15]}",
+        spec | {"scalars": spec["scalars"] or None},
+        title=clip(f"{definition.name} · {sizes}" if sizes else definition.name, 200),
+    )
+
+
+def _pin_case(
+    spec: Json, definition: Definition, workload: Workload, pin: Attach, blobs: Path | None
+) -> None:
+    tolerance = workload.applied_tolerance
+    spec["axes"] = {
+        name.lower(): size
+        for name, size in workload.axes.items()
+        if definition.axes[name]["type"] != "expr" and definition.axes[name].get("value") != size
+    }
+    spec["correctness"] |= {
+        "requiredMatchedRatio": tolerance["required_matched_ratio"],
+        "nanPolicy": "reject",
+        "infinityPolicy": "exact_match" if tolerance["allow_negative_inf"] else "reject",
+    }
+    if tolerance["max_error_cap"] is not None:
+        spec["scalars"][ERROR_CAP] = {"dtype": "fp64", "value": tolerance["max_error_cap"]}
+    for name, argument in definition.inputs.items():
+        key, given = spelling.token(name), workload.inputs.get(name, {"type": "random"})
+        try:
+            _check_input(key, argument, given, definition)
+            if given["type"] == "scalar":
+                dtype = spelling.dtype(argument["dtype"])
+                spec["scalars"][key] = {"dtype": dtype, "value": given["value"] + 0}
+            elif key in spec["tensors"]:
+                spec["tensors"][key]["data"] = {"generator": given["type"]}
+            if given["type"] == "safetensors":
+                held = tensors.extract(blobs or Path(), given["path"], given["tensor_key"])
+                spec["tensors"][key]["data"]["artifact"] = pin(held)
+        except ValueError as error:
+            message = f"the input {quoted(given.get('path', name))} cannot be held: {error}"
+            hint = "describe it as random, custom, a scalar, or a file under the problem's folder"
+            raise workload.place.fault(("inputs", name), message, hint) from None
+
+
+def _check_input(key: str, argument: Json, given: Json, definition: Definition) -> None:
+    """Raise ValueError if a case could not say exactly where this input comes from."""
+    kind = given["type"]
+    allowed = ("random", "custom", "safetensors" if argument["shape"] else "scalar")
+    if kind not in allowed:
+        raise ValueError(f"its type is {quoted(kind)}, and must be one of {', '.join(allowed)}")
+    if key == ERROR_CAP:
+        raise ValueError("that name is reserved")
+    if kind == "scalar" and not isinstance(given["value"], int | float):
+        raise ValueError("its value is not a number")
+    if kind == "safetensors" and not given.keys() >= {"path", "tensor_key"}:
+        raise ValueError("it needs a path and a tensor_key")
+    if kind == "custom" and not definition.custom_inputs_entrypoint:
+        raise ValueError("the definition has no custom_inputs_entrypoint")
+    if kind == "random" and not argument["shape"] and definition.custom_inputs_entrypoint:
+        raise ValueError("beside a custom_inputs_entrypoint, a scalar is custom or has a value")
+
+
+def implementation(
+    definition: Definition,
+    solution: Solution,
+    operation_digest: str,
+    attach: Attach | None = None,
+    *,
+    revision: Json | None = None,
+    licence: str | None = None,
+    project: str | None = None,
+) -> Json:
+    """Its identity covers every source file and the build settings, which `attach` holds.
+
+    `revision` is the `projectRevision`, and `project` the digest of a SoftwareProject.
+    """
+    source = packs.pack(solution.spec, solution.sources)
+    if attach:
+        attach(source)
+    path, symbol = solution.entry
+    targets = [spelling.hardware(t) for t in solution.spec["target_hardware"] if t != "LOCAL"]
+    dtypes = {spelling.dtype(argument["dtype"]) for argument in definition.inputs.values()}
+    spec = {
+        "projectRevision": revision or {},
+        "operation": {"specDigest": operation_digest},
+        "callable": {
+            "language": spelling.language(solution.spec["languages"][0]),
+            "path": path,
+            "symbol": symbol,
+        },
+        "support": {
+            "hardwareArchitectures": sorted({each["architecture"] for each in targets}),
+            "dtypes": sorted(dtypes, key=utf16),
+        },
+        "source": {
+            "contentDigest": hash_bytes(source),
+            "fileName": PurePosixPath(path).name,
+            "sizeBytes": len(source),
+        },
+        "licensing": stated({"declared": licence}),
+    }
+    return manifest(
+        "ImplementationRevision",
+        spelling.name(solution.name),
+        spec,
+        title=clip(solution.name, 200),
+        description=solution.description and clip(solution.description, 2000),
+        authors=[{"name": clip(solution.author, 200)}] if solution.author else None,
+        labels={"project": project} if project else None,
+    )
