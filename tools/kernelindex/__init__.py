@@ -1,1 +1,33 @@
+"""A public record of GPU kernel benchmark results that is nothing but a git repository.
 
+The names in `__all__` are public, and keep working in every later release. All else is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kernelindex.api import Ledger
+    from kernelindex.checks.context import Context
+    from kernelindex.values.errors import InputError, KiError, Refused
+    from kernelindex.values.findings import Finding
+    from kernelindex.values.records import Record
+
+__all__ = ["Context", "Finding", "InputError", "KiError", "Ledger", "Record", "Refused"]
+
+# Loaded on first use, so that `ki --help` imports none of them.
+_HOMES = {
+    "Context": "checks.context",
+    "Finding": "values.findings",
+    "InputError": "values.errors",
+    "KiError": "values.errors",
+    "Ledger": "api",
+    "Record": "values.records",
+    "Refused": "values.errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

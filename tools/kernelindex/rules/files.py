@@ -23,7 +23,8 @@ class StoredFile:
     """The facts about a file. `data` need hold only one byte more than the limit."""
 
     __slots__ = (
-        "canonical", "data", "digest", "home", "manifest", "mode", "path", "unreadable", "violations",
+        "canonical", "data", "digest", "home", "manifest", "mode", "path", "unreadable",
+        "violations",
     )  # fmt: skip
 
     def __init__(self, path: str, mode: str, data: bytes) -> None:

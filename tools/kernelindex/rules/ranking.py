@@ -69,6 +69,12 @@ def rank(contenders: Iterable[Contender]) -> list[tuple[int, Contender]]:
     return [(place, each) for place, tie in enumerate(ties, 1) for each in _listed(tie)]
 
 
+def frozen(contenders: Iterable[Contender]) -> list[Json]:
+    """A Ranking's entries: by rank and then digest, an order that later evidence cannot change."""
+    rows = sorted((place, each.run.digest) for place, each in rank(contenders))
+    return [{"rank": place, "run": digest} for place, digest in rows]
+
+
 def _overlap(one: Contender, other: Contender) -> bool:
     a, b = _tying_interval(one), _tying_interval(other)
     return bool(a and b and a[0] <= b[1] and b[0] <= a[1])

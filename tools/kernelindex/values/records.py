@@ -1,11 +1,14 @@
 """A record: a valid manifest and its digest."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from kernelindex.values.kinds import KINDS, path_of
 
 Json = dict[str, Any]
+
+_DIGEST = re.compile("sha256:[0-9a-f]{64}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,3 +55,7 @@ def stated(fields: Json) -> Json:
 def short(digest: str) -> str:
     """Enough of a digest to name it in a command."""
     return digest.removeprefix("sha256:")[:12]
+
+
+def is_digest(text: str) -> bool:
+    return _DIGEST.fullmatch(text) is not None

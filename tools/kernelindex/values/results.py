@@ -189,6 +189,8 @@ class RunComparison(TypedDict):
     ratio: NotRequired[float]
     """Only if comparable: how many times better the best of them is than the worst."""
     winner: NotRequired[str | None]
+    failed: NotRequired[list[str]]
+    """With `fail_if_slower`: the runs that are slower than the first by more than that."""
 
 
 class PairRow(GroupSummary):

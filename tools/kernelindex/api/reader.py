@@ -1,0 +1,135 @@
+"""The methods of `Ledger` that only read."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from kernelindex.queries import names
+from kernelindex.queries.standings import Standings
+from kernelindex.rules.groups import Group
+from kernelindex.storage.opening import open_view
+from kernelindex.storage.view import View
+from kernelindex.values.errors import InputError, Refused
+from kernelindex.values.kinds import FOLDERS, KINDS
+from kernelindex.values.records import Record
+from kernelindex.values.results import (
+    Citation,
+    Difference,
+    PairComparison,
+    RunComparison,
+    Shown,
+    Table,
+    Validation,
+    Verification,
+)
+from kernelindex.values.words import suggestion
+
+PathLike = str | os.PathLike[str]
+
+
+class Incomparable(Refused):
+    """The runs span groups."""
+
+    def __init__(self, differences: list[Difference]) -> None:
+        fields = ", ".join(each["field"] for each in differences)
+        super().__init__(
+            f"these are of different groups, and differ in {fields}", "rank each alone"
+        )
+        self.differences = differences
+
+
+class Reader:
+    def __init__(self, path: PathLike, at: str | None, base: str | None) -> None:
+        self._path, self._at, self._base = Path(path).absolute(), at, base
+
+    @classmethod
+    def open(cls, path: PathLike = ".", *, at: str | None = None, base: str | None = None) -> Self:
+        """The ledger that holds `path`; with `at`, as that commit had it. `base` overrides the
+        published branch."""
+        ledger = cls(path, at, base)
+        ledger._standings  # noqa: B018 (a folder that is no ledger is an error now, not later)
+        return ledger
+
+    @cached_property
+    def _standings(self) -> Standings:
+        return Standings(open_view(self._path, self._at, self._base))
+
+    @property
+    def view(self) -> View:
+        """Private: for the commands."""
+        return self._standings.view
+
+    def refresh(self) -> None:
+        self.__dict__.pop("_standings", None)
+
+    def record(self, name: str) -> Record:
+        """By digest, unique prefix, path or unique name."""
+        return names.resolve(self.view, name)
+
+    def records(self, kind: str | None = None) -> Iterator[Record]:
+        if kind and kind not in KINDS:
+            raise InputError(f"{kind} is not a kind of record", suggestion(kind, KINDS))
+        folders = [KINDS[kind].folder] if kind else FOLDERS
+        return (r for folder in folders for r in self.view.all(folder) if kind in (None, r.kind))
+
+    def validate(
+        self, *, staged: bool = False, strict: bool = False, all_warnings: bool = False
+    ) -> Validation:
+        """Always of the ledger as it is now."""
+        from kernelindex.checks.validator import validate
+
+        return validate(
+            open_view(self._path, self._at, self._base, staged), strict, staged, all_warnings
+        )
+
+    def audit(self, *, since: str | None = None) -> Validation:
+        from kernelindex.checks.validator import audit
+
+        return audit(open_view(self._path, self._at, self._base), since)
+
+    def show(self, record: str) -> Shown:
+        """For a run, a `ShownRun`."""
+        from kernelindex.queries.show import show_named
+
+        return show_named(self._standings, record)
+
+    def rank(self, *runs_or_groups: str, best: bool = False) -> Table:
+        """One group's table. With `best`, only each implementation's best run is listed."""
+        return self._table(self._one_group(runs_or_groups), best)
+
+    def rank_all(self, *, best: bool = False) -> list[Table]:
+        return [self._table(group, best) for group in self._standings.groups()]
+
+    def _table(self, group: Group, best: bool) -> Table:
+        return self._standings.best_table(group) if best else self._standings.table(group)
+
+    def _one_group(self, named: tuple[str, ...]) -> Group:
+        from kernelindex.queries.compare import group_differences
+
+        groups = [names.resolve_group(self.view, text) for text in named]
+        if not groups:
+            raise InputError("no run or group is named", "name one, or use --all")
+        if len(set(groups)) > 1:
+            raise Incomparable(group_differences(self.view, groups))
+        return groups[0]
+
+    def compare(
+        self, *subjects: str, protocol: str | None = None, fail_if_slower: float | None = None
+    ) -> RunComparison | PairComparison:
+        """Runs; or a baseline and a candidate, each an implementation or
+        `project[/provider][@revision]`. `fail_if_slower` is a fraction, such as 0.05."""
+        from kernelindex.queries.pairs import compare
+
+        return compare(self._standings, subjects, protocol, fail_if_slower)
+
+    def cite(self, record: str) -> Citation:
+        from kernelindex.queries.cite import cite
+
+        return cite(self._standings, self.record(record))
+
+    def verify(self, citation: str) -> Verification:
+        from kernelindex.queries.verify import verify
+
+        return verify(self._standings, citation)

@@ -1,0 +1,146 @@
+"""The methods of `Ledger` that add to the working tree. None of them stages or commits."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from kernelindex.api.reader import PathLike, Reader
+from kernelindex.queries.names import resolve
+from kernelindex.storage.view import View
+from kernelindex.values.errors import InputError
+from kernelindex.values.records import Json
+from kernelindex.values.results import Fixed, Written
+
+
+class Writer(Reader):
+    @contextmanager
+    def _writing(self) -> Iterator[View]:
+        """A write is checked against the ledger as it is now, and seen by what is asked next."""
+        self.refresh()
+        try:
+            yield self.view
+        finally:
+            self.refresh()
+
+    def add(self, *sources: PathLike | Json, dry_run: bool = False) -> Written:
+        """Each source is a JSON or YAML file, or a manifest."""
+        from kernelindex.authoring.adding import batch_of
+        from kernelindex.authoring.batch import Origin
+        from kernelindex.authoring.documents import Typed, read_manifests
+        from kernelindex.authoring.store import store
+
+        manifests = [
+            typed
+            for index, source in enumerate(sources, 1)
+            for typed in (
+                [Typed(source, Origin(f"manifest {index}"), Path())]
+                if isinstance(source, dict)
+                else read_manifests(source)
+            )
+        ]
+        with self._writing() as view:
+            return store(view, batch_of(view, manifests), dry_run)
+
+    def import_(
+        self,
+        format: str,
+        *paths: PathLike,
+        skip_invalid: bool = False,
+        dry_run: bool = False,
+        **options: Any,
+    ) -> Written:
+        """`options` are the command's flags, with `_` for `-`."""
+        from kernelindex.importers.running import run_import
+
+        with self._writing() as view:
+            return run_import(
+                view,
+                format,
+                [Path(p) for p in paths],
+                options,
+                skip_invalid=skip_invalid,
+                dry_run=dry_run,
+            )
+
+    def fix(self, *, dry_run: bool = False) -> Fixed:
+        from kernelindex.authoring.fixing import fix
+
+        with self._writing() as view:
+            return fix(view, dry_run)
+
+    def freeze(self, *runs_or_groups: str, dry_run: bool = False) -> Written:
+        """Store one group's table as a Ranking."""
+        from kernelindex.authoring.notices import freeze
+
+        with self._writing():
+            return freeze(self._standings, self._one_group(runs_or_groups), dry_run)
+
+    def attest(
+        self,
+        run: str,
+        *,
+        type: str,
+        text: str,
+        measured: str | None = None,
+        environment: str | None = None,
+        url: str | None = None,
+        dry_run: bool = False,
+    ) -> Written:
+        """`measured` is a duration, such as "8.1 us"."""
+        from kernelindex.authoring.notices import attest
+
+        with self._writing() as view:
+            return attest(view, run, type, text, measured, environment, url, dry_run)
+
+    def retract(
+        self,
+        *runs: str,
+        reason: str,
+        text: str,
+        protocol: str | None = None,
+        workload: str | None = None,
+        dry_run: bool = False,
+    ) -> Written:
+        """The runs named, or all under a protocol, a workload or both."""
+        from kernelindex.authoring.notices import correct, standing_runs
+
+        if bool(runs) == bool(protocol or workload):
+            raise InputError(
+                "say which runs", "name runs, or give --protocol or --workload, not both"
+            )
+        with self._writing() as view:
+            named = [resolve(view, run, "runs").digest for run in runs]
+            subjects = list(dict.fromkeys(named)) or standing_runs(view, protocol, workload)
+            return correct(view, "retract", subjects, reason, text, dry_run)
+
+    def supersede(
+        self, run: str, *, by: str, reason: str, text: str, dry_run: bool = False
+    ) -> Written:
+        from kernelindex.authoring.notices import correct
+
+        with self._writing() as view:
+            old, new = (resolve(view, each, "runs").digest for each in (run, by))
+            return correct(view, "supersede", [old], reason, text, dry_run, by=new)
+
+    def reinstate(self, run: str, *, reason: str, text: str, dry_run: bool = False) -> Written:
+        from kernelindex.authoring.notices import reinstate
+
+        with self._writing() as view:
+            return reinstate(view, run, reason, text, dry_run)
+
+    def amend(
+        self, record: str, metadata: Json, *, reason: str, text: str, dry_run: bool = False
+    ) -> Written:
+        """Its fields replace the shown ones; labels are merged; an empty value removes one."""
+        from kernelindex.authoring.notices import amend
+
+        with self._writing() as view:
+            return amend(view, record, metadata, reason, text, dry_run)
+
+    def takedown(self, record: str, *, reason: str, text: str, dry_run: bool = False) -> Written:
+        """Deletes a record or artifact, for good. Git's history keeps it."""
+        from kernelindex.authoring.notices import takedown
+
+        with self._writing() as view:
+            return takedown(view, record, reason, text, dry_run)

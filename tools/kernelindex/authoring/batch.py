@@ -1,0 +1,88 @@
+"""Records and artifacts on their way into a ledger."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from kernelindex.rules.canonical import NotCanonical, encode, hash_bytes
+from kernelindex.rules.schemas import violations
+from kernelindex.values import limits
+from kernelindex.values.errors import Refused
+from kernelindex.values.findings import Finding
+from kernelindex.values.records import Json, Record
+from kernelindex.values.results import Skipped
+from kernelindex.values.words import count
+
+_PLACES_KEPT = 20
+
+
+class Origin(NamedTuple):
+    """Where a manifest was written, so that an error can point there and not at a digest."""
+
+    path: str
+    line: int | None = None
+    line_of: Callable[[str], int | None] | None = None
+    """From a JSON pointer into the manifest to its line, where that is known."""
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+    def place(self, finding: Finding) -> Finding:
+        line = self.line_of(finding.pointer) if self.line_of else None
+        return replace(finding, path=self.path, line=line or self.line)
+
+
+class Draft(NamedTuple):
+    record: Record
+    data: bytes
+    origin: Origin | None
+
+
+def refusal(findings: list[Finding]) -> Refused:
+    errors = sum(found.severity == "error" for found in findings)
+    return Refused(f"{count(errors, 'error')}; nothing was written", findings=findings)
+
+
+class Batch:
+    def __init__(self) -> None:
+        self.drafts: dict[str, Draft] = {}
+        self.artifacts: dict[str, bytes] = {}
+        self.skipped: dict[str, Skipped] = {}
+        self.notes: list[str] = []
+
+    def add(self, manifest: Json, origin: Origin | None = None) -> str:
+        """Take a manifest and give its digest. Of two with one spec, the first is kept."""
+        try:
+            digest, data = encode(manifest)
+            faults = [replace(found, check="schema") for found in violations(manifest)]
+            if len(data) > limits.RECORD_BYTES:
+                message = f"the record is over the limit of {limits.RECORD_BYTES // limits.MIB} MiB"
+                faults = [
+                    Finding(check="byte-form", message=message, hint="move data to an artifact")
+                ]
+        except NotCanonical as error:
+            hint = "correct the value"
+            faults = [
+                Finding(check="byte-form", pointer=error.pointer, message=str(error), hint=hint)
+            ]
+        if faults:
+            raise refusal([origin.place(found) for found in faults] if origin else faults)
+        self.drafts.setdefault(digest, Draft(Record(digest, manifest), data, origin))
+        return digest
+
+    def attach(self, data: bytes) -> Json:
+        """Take an artifact, and give the `{uri, digest}` that refers to it."""
+        if len(data) > limits.ARTIFACT_BYTES:
+            limit = limits.ARTIFACT_BYTES // limits.MIB
+            raise Refused(
+                f"an artifact of {len(data):,} bytes is over the limit of {limit} MiB",
+                "keep it elsewhere, and refer to it by URL and digest",
+            )
+        self.artifacts[digest := hash_bytes(data)] = data
+        return {"uri": f"kernelindex:artifact/{digest}", "digest": digest}
+
+    def skip(self, reason: str, place: object = None, count: int = 1) -> None:
+        skipped = self.skipped.setdefault(reason, {"reason": reason, "count": 0, "places": []})
+        skipped["count"] += count
+        if place and len(skipped["places"]) < _PLACES_KEPT:
+            skipped["places"].append(str(place))

@@ -1,0 +1,73 @@
+"""The one way into a ledger: check everything, then write."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from kernelindex.authoring.batch import Batch, refusal
+from kernelindex.checks.running import as_json, run_checks, summarised, weighed
+from kernelindex.checks.survey import survey_patch
+from kernelindex.queries.standings import Standings
+from kernelindex.rules.files import REGULAR, StoredFile
+from kernelindex.storage import writing
+from kernelindex.storage.view import View
+from kernelindex.values.errors import Refused
+from kernelindex.values.findings import Finding, has_errors
+from kernelindex.values.kinds import ARTIFACTS, KINDS, path_of
+from kernelindex.values.progress import progress
+from kernelindex.values.results import Written
+
+
+def store(view: View, batch: Batch, dry_run: bool = False, remove: Sequence[str] = ()) -> Written:
+    """A record is written after what it refers to, so a kill leaves no dangling reference."""
+    writing.require_working_tree(view)
+    order = list(KINDS)
+    drafts = sorted(batch.drafts.values(), key=lambda draft: order.index(draft.record.kind))
+    wanted = {path_of(ARTIFACTS, digest): data for digest, data in batch.artifacts.items()}
+    wanted |= {draft.record.path: draft.data for draft in drafts}
+    files = {
+        path: StoredFile(path, REGULAR, data)
+        for path, data in progress(wanted.items(), "checking", len(wanted))
+        if not _held(view, path)
+    }
+    after = view.patched(files | dict.fromkeys(remove))
+    findings = weighed(after, run_checks(after, survey_patch(after)))
+    if has_errors(findings):
+        raise refusal(
+            _at_origins(batch, [found for found in findings if found.severity == "error"])
+        )
+    added = [draft.record for draft in drafts if draft.record.path in files]
+    standings = Standings(after)
+    runs = after.held("runs", [d.record.digest for d in drafts if d.record.kind == "BenchmarkRun"])
+    result: Written = {
+        "added": [record.digest for record in added],
+        "existing": [draft.record.digest for draft in drafts if draft.record.path not in files],
+        "artifacts": [digest for digest in batch.artifacts if path_of(ARTIFACTS, digest) in files],
+        "removed": list(remove),
+        "skipped": list(batch.skipped.values()),
+        "kinds": dict(Counter(record.kind for record in added)),
+        "runs": [standings.placement(run) for run in progress(runs, "ranking", len(runs))],
+        "notes": batch.notes,
+        "findings": as_json(summarised(findings)),
+        "dryRun": dry_run,
+    }
+    if not dry_run and (files or remove):
+        writing.write(view, {path: file.data for path, file in files.items()}, remove)
+    return result
+
+
+def _held(view: View, path: str) -> bool:
+    """An empty file is what a power cut leaves, and holds nothing that could be lost."""
+    file = view.tree.file(path)
+    if file is None or file.home == path:
+        return file is not None
+    if file.data or file.mode != REGULAR:
+        raise Refused(f"{path} is in the way, and is damaged", "run `ki fix`, or `ki validate`")
+    return False
+
+
+def _at_origins(batch: Batch, findings: list[Finding]) -> list[Finding]:
+    origins = {draft.record.path: draft.origin for draft in batch.drafts.values()}
+    placed = (
+        origin.place(found) if (origin := origins.get(found.path)) else found for found in findings
+    )
+    return sorted(placed, key=lambda found: (found.path, found.line or 0))

@@ -1,0 +1,15 @@
+from collections.abc import Iterator
+
+from kernelindex.checks.context import FileCheck
+from kernelindex.rules.files import StoredFile
+from kernelindex.values.findings import Finding
+
+
+@FileCheck
+def check(file: StoredFile) -> Iterator[Finding]:
+    """A file's path is its kind and the digest of its content."""
+    if file.home and file.home != file.path:
+        yield Finding(
+            message=f"the name does not match the content, which belongs at {file.home}",
+            hint="if it is not yet published, `ki fix` moves it; if it is, undo the edit",
+        )

@@ -1,0 +1,45 @@
+from collections.abc import Iterable, Iterator
+
+from kernelindex.checks.context import Context, warning
+from kernelindex.rules.differences import differences, flatten
+from kernelindex.values.findings import Finding
+from kernelindex.values.records import Record, short
+from kernelindex.values.results import Difference
+from kernelindex.values.words import quoted
+
+_MOST_FIELDS = 2
+
+
+def check(context: Context) -> Iterator[Finding]:
+    """A protocol or environment a hair from a published one opens a group that nobody contests."""
+    for record in context.of_kind("BenchmarkProtocol", "ExecutionEnvironment"):
+        peers = (
+            p for p in context.view.published.all(record.folder) if _subject(p) == _subject(record)
+        )
+        if (found := nearest(record, peers)) and len(found[1]) <= _MOST_FIELDS:
+            other, differing = found
+            fields = "; ".join(
+                f"{each['field']} is {quoted(each['values'][0])}, not {quoted(each['values'][1])}"
+                for each in differing
+            )
+            yield warning(
+                record,
+                "/spec",
+                f"nearly the published {other.metadata['name']} ({short(other.digest)}): {fields}",
+                "its runs are ranked apart, and may be first by default; "
+                "if the difference is not real, use the published record",
+            )
+
+
+def nearest(record: Record, others: Iterable[Record]) -> tuple[Record, list[Difference]] | None:
+    """The other record whose spec differs in the fewest fields, and those fields."""
+    flat = flatten(record.spec)
+    compared = ((other, differences([flat, flatten(other.spec)])) for other in others)
+    return min(compared, key=lambda each: (len(each[1]), each[0].digest), default=None)
+
+
+def _subject(record: Record) -> str:
+    """The device or harness, however it is spelled. Another one is no near miss."""
+    spec = record.spec
+    name = spec["hardware"]["product"] if "hardware" in spec else spec["harness"]["name"]
+    return "".join(filter(str.isalnum, name.lower())).removeprefix("nvidia")

@@ -1,0 +1,37 @@
+from collections.abc import Iterator
+
+from kernelindex.checks.context import Context, error
+from kernelindex.rules import evidence, instants, signatures
+from kernelindex.rules.signers import ALLOWED_SIGNERS
+from kernelindex.values.findings import Finding
+from kernelindex.values.records import Record
+
+
+def check(context: Context) -> Iterator[Finding]:
+    """A new Rerun repeats its claim, and is signed by a key that the base trusts."""
+    for rerun in context.of_kind("Rerun"):
+        yield from _signed(context, rerun)
+        runs = context.view.held("runs", [rerun.spec["claim"], rerun.spec["result"]])
+        if len(runs) == 2 and (why := evidence.unpaired(*runs)):
+            yield error(rerun, "/spec/result", why, "make reruns with `ki rerun`")
+    for path, line in context.view.signers.unreadable:
+        yield Finding(
+            severity="warning",
+            path=path,
+            line=line,
+            message="this published line cannot be read, so it counts for nothing",
+            hint="give one ssh-ed25519 public key a line, with times as YYYYMMDDHHMMSSZ",
+        )
+
+
+def _signed(context: Context, rerun: Record) -> Iterator[Finding]:
+    if not (key := signatures.signing_key(rerun.manifest)):
+        message = "the signature is not a good Ed25519 SSHSIG of this Rerun"
+        yield error(rerun, "/spec/signature", message, "a Rerun cannot be edited: run `ki rerun`")
+        return
+    # A signature holds no time, so a retired key could backdate: the key must be valid now too.
+    for when in (instants.moment(rerun.spec["at"]), context.now):
+        if why := context.view.signers.distrust(rerun.spec["runner"], key, when):
+            hint = f"sign with a current key; a new one must first be merged into {ALLOWED_SIGNERS}"
+            yield error(rerun, "/spec/signature", f"the Rerun is not trusted: {why}", hint)
+            return

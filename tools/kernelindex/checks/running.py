@@ -1,0 +1,92 @@
+"""Running the registered checks over a survey."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, replace
+from typing import Any, cast
+
+from kernelindex.checks.context import Context, FileCheck
+from kernelindex.checks.survey import Survey
+from kernelindex.storage.config import FILE
+from kernelindex.storage.view import View
+from kernelindex.values.errors import KiError
+from kernelindex.values.findings import Finding
+from kernelindex.values.plugins import registered
+from kernelindex.values.results import FindingJson
+from kernelindex.values.words import suggestion
+
+_SHOWN_ALIKE = 3
+
+
+def run_checks(view: View, survey: Survey) -> list[Finding]:
+    new = [record for file in survey.new if (record := file.record)]
+    for record in new:
+        view.remember(record)
+    context = Context(view, new, new_paths=[f.path for f in survey.new], breaches=survey.breaches)
+    findings = [
+        replace(found, check=entry.name)
+        for entry in registered("checks")
+        for found in _run(entry, context, survey)
+    ]
+    names = [entry.name for entry in registered("checks")]
+    for name in sorted(view.config.errors - {*names, "history"}):
+        message = f"checks.errors names {name}, which is not installed"
+        hint = f"install its plugin, or correct the name: {suggestion(name, names)}"
+        findings.append(Finding(check="configuration", path=FILE, message=message, hint=hint))
+    return findings
+
+
+def _run(entry: Any, context: Context, survey: Survey) -> Iterator[Finding]:
+    """A check that did not run has not passed."""
+    try:
+        check = entry.load()
+        if isinstance(check, FileCheck):
+            for file in survey.faulty:
+                yield from (replace(found, path=file.path) for found in check.check(file))
+        else:
+            for found in check(context):
+                if not isinstance(found, Finding) or found.severity not in ("error", "warning"):
+                    raise TypeError(f"it gave {found!r}, not a Finding of error or warning")
+                yield found
+    except KiError as error:
+        message = f"not checked: {error.message}"
+        yield Finding(severity="warning", skipped=True, message=message, hint=error.hint)
+    except (Exception, SystemExit) as error:
+        yield Finding(
+            message=f"the check {entry.name} ({entry.value}) failed: {error!r}",
+            hint="mend or uninstall the plugin",
+        )
+
+
+def weighed(view: View, findings: Iterable[Finding], strict: bool = False) -> list[Finding]:
+    """With the ledger's raised warnings made errors; errors first, then by place."""
+    raised = (
+        replace(found, severity="error")
+        if found.check in view.config.errors or (strict and found.skipped)
+        else found
+        for found in findings
+    )
+    return sorted(raised, key=lambda f: (f.severity, f.path, f.line or 0, f.pointer, f.check))
+
+
+def summarised(findings: Iterable[Finding]) -> list[Finding]:
+    """With all but a few of each repeated warning replaced by their count."""
+    kept: list[Finding] = []
+    alike: dict[tuple[str, str], list[Finding]] = {}
+    for found in findings:
+        if found.severity == "error":
+            kept.append(found)
+        else:
+            alike.setdefault((found.check, found.hint), []).append(found)
+    for (check, _), warnings in alike.items():
+        if len(warnings) <= 2 * _SHOWN_ALIKE:
+            kept += warnings
+            continue
+        message = f"and {len(warnings) - _SHOWN_ALIKE:,} more like it ({len(warnings):,} in all)"
+        hint = "`ki validate --all-warnings` lists them"
+        kept += warnings[:_SHOWN_ALIKE]
+        kept.append(Finding(check=check, severity="warning", message=message, hint=hint))
+    return kept
+
+
+def as_json(findings: Iterable[Finding]) -> list[FindingJson]:
+    return [cast(FindingJson, asdict(found)) for found in findings]

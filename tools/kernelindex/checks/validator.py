@@ -1,0 +1,84 @@
+"""`validate` judges a ledger against its base; `audit` judges the published history."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kernelindex.checks.running import as_json, run_checks, summarised, weighed
+from kernelindex.checks.survey import Survey, survey_patch, survey_whole
+from kernelindex.storage.view import View
+from kernelindex.values.errors import InputError
+from kernelindex.values.findings import Finding, has_errors
+from kernelindex.values.records import short
+from kernelindex.values.results import Validation
+
+
+def validate(
+    view: View, strict: bool = False, staged: bool = False, all_warnings: bool = False
+) -> Validation:
+    """With `staged`, the view must have been opened so."""
+    survey = survey_patch(view) if staged else survey_whole(view)
+    findings = [*run_checks(view, survey), *_unchecked(view, walked=not staged)]
+    return _verdict(view, survey, weighed(view, findings, strict), all_warnings)
+
+
+def audit(view: View, since: str | None = None) -> Validation:
+    """Of the published branch, or of the commit that the view was opened at."""
+    tip = view.head if view.lineage.committed else view.lineage.tip or view.head
+    if tip is None:
+        raise InputError("this ledger has no commits to audit", "commit something first")
+    audited = view.at(tip)
+    survey = survey_whole(audited)
+    findings = run_checks(audited, survey)
+    broken = {found.path for found in findings}
+    for path, breach in survey.breaches.items():
+        if breach.now and breach.commit and path not in broken:
+            message = f"altered by commit {short(breach.commit)}, and since put back"
+            findings.append(
+                Finding(check="immutable", severity="warning", path=path, message=message)
+            )
+    if since and since.strip("0"):
+        findings += (
+            found for found in _since(audited, tip, since) if found.path not in broken - {""}
+        )
+    # An audit that saw only part of the history proves nothing.
+    findings += _unchecked(audited, walked=True)
+    return _verdict(audited, survey, weighed(view, findings, strict=True), all_warnings=False)
+
+
+def _since(view: View, tip: str, since: str) -> Iterator[Finding]:
+    seen = view.repo.commit(since)
+    if seen is None or not view.repo.is_ancestor(seen, tip):
+        yield Finding(
+            check="history",
+            message=f"commit {short(tip)} does not extend {since}: the history was rewritten",
+            hint="keep the clone that has the old history, and tell the ledger's maintainers",
+        )
+    if seen:
+        # A merge can drop a record without that showing on the first-parent line.
+        against = view.since(seen)
+        altered = Survey(breaches=survey_patch(against).breaches)
+        yield from (found for found in run_checks(against, altered) if found.check == "immutable")
+
+
+def _unchecked(view: View, walked: bool) -> Iterator[Finding]:
+    gap = Finding(check="history", severity="warning", skipped=True, message="")
+    if doubt := view.lineage.doubt:
+        yield replace(
+            gap,
+            message=f"not checked against what is published: {doubt}, so HEAD stands in",
+            hint="fetch the published branch, pass --base, or set `branch` in kernelindex.toml",
+        )
+    if walked and view.repo.shallow:
+        message = "history was not checked: this clone is shallow"
+        yield replace(gap, message=message, hint="run `git fetch --unshallow`")
+
+
+def _verdict(view: View, survey: Survey, findings: list[Finding], all_warnings: bool) -> Validation:
+    return {
+        "ok": not has_errors(findings),
+        "records": survey.records,
+        "new": sum(file.manifest is not None for file in survey.new),
+        "base": view.base,
+        "commit": view.head,
+        "findings": as_json(findings if all_warnings else summarised(findings)),
+    }

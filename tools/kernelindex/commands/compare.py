@@ -1,0 +1,49 @@
+"""Compare runs of one group, or two implementations or projects over the groups that they share.
+
+One run alone is compared with the leader of its group. Runs of different groups get no ratio, only
+the fields that differ. A project is named as PROJECT[/PROVIDER][@REVISION], the baseline first.
+
+Examples:
+  ki compare sol-submission-19423
+  ki compare 1bb614bd c52f354c
+  ki compare my-kernels@v1 my-kernels@v2 --fail-if-slower 5%
+"""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from kernelindex.commands.common import Outcome, add_at, open_ledger, warn_of_damage
+from kernelindex.reports import tables, terminal
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "subjects", nargs="+", metavar="SUBJECT", help="a run, implementation or project"
+    )
+    parser.add_argument(
+        "--protocol", help="of two implementations or projects, only this protocol's groups"
+    )
+    parser.add_argument(
+        "--fail-if-slower",
+        type=percent,
+        metavar="PERCENT",
+        help="exit 1 if the second is anywhere that much worse than the first",
+    )
+    add_at(parser)
+
+
+def percent(text: str) -> float:
+    number = float(text.removesuffix("%"))
+    # A bare 0.05 might mean 5%, or 0.05%.
+    if not text.endswith("%") or not 0 <= number < 1e9:
+        raise ArgumentTypeError(f"{text} is not a percentage, such as 5%")
+    return number / 100
+
+
+def run(args: Namespace) -> Outcome:
+    ledger = open_ledger(args)
+    result = ledger.compare(
+        *args.subjects, protocol=args.protocol, fail_if_slower=args.fail_if_slower
+    )
+    warn_of_damage(ledger)
+    ok = result["comparable"] and not result.get("failed")
+    return Outcome(result, lambda: terminal.table(tables.comparison_grid(result)), ok)

@@ -1,0 +1,127 @@
+"""From what a user types to a record or a group."""
+
+import re
+
+from kernelindex.rules.groups import Group, group_of
+from kernelindex.storage.view import View
+from kernelindex.values.errors import InputError, Refused
+from kernelindex.values.kinds import ARTIFACTS, FOLDERS, parse_path, path_of
+from kernelindex.values.records import Record, short
+from kernelindex.values.words import quoted
+
+_HEX = re.compile(r"(?:sha256:|(?:.*[/\\])?[0-9a-f]{2}[/\\])?([0-9a-f]{6,64})(?:\.json|…)?", re.I)
+_HOW = "name it by digest, six or more of its hex digits, path or name; `ki search` finds runs"
+
+
+class NotHeld(InputError):
+    """Nothing goes by that name."""
+
+
+def prefix_in(text: str) -> str | None:
+    match = _HEX.fullmatch(text.strip())
+    return f"sha256:{match[1].lower()}" if match else None
+
+
+def locate(view: View, text: str, *folders: str) -> tuple[str, str]:
+    """The folder and digest that `text` names. What is there may be an artifact, or taken down."""
+    found = _by_digest(view, text, folders) or _by_name(view, text.strip().lower(), folders)
+    # kernelindex.com gives a run and its implementation one name; people mean the run.
+    runs = [each for each in found if each[0] == "runs"]
+    if len(found) == 1 or (len(runs) == 1 and not prefix_in(text)):
+        return (runs or found)[0]
+    if found:
+        listed = ", ".join(f"{short(digest)} ({folder})" for folder, digest in found[:8])
+        raise InputError(f"{quoted(text)} names {len(found):,} records", f"use a digest: {listed}")
+    if len(folders) < len(FOLDERS) and (other := _by_digest(view, text, FOLDERS)):
+        raise NotHeld(
+            f"{quoted(text)} is among the {other[0][0]}", f"name one of the {' or '.join(folders)}"
+        )
+    raise NotHeld(f"this ledger holds no {_noun(folders)} named {quoted(text)}", _HOW)
+
+
+def resolve(view: View, text: str, *folders: str) -> Record:
+    return require(view, *locate(view, text, *(folders or FOLDERS)))
+
+
+def require(view: View, folder: str, digest: str) -> Record:
+    if record := view.get(folder, digest):
+        return record
+    if view.taken_down(folder, digest):
+        raise Refused(
+            f"{short(digest)} was taken down", f"`ki show {short(digest)}` gives the notice"
+        )
+    raise Refused(
+        f"{path_of(folder, digest)} is damaged", "`ki validate` says how, and how to mend it"
+    )
+
+
+def resolve_group(view: View, text: str) -> Group:
+    """A run's group, or a group by its id or comparison key."""
+    try:
+        return group_of(resolve(view, text, "runs").spec)
+    except NotHeld as unknown:
+        prefix = prefix_in(text)
+        groups = _groups(view, prefix) if prefix else []
+        if len(groups) == 1:
+            return groups[0]
+        if groups:
+            raise InputError(
+                f"{quoted(text)} names {len(groups)} groups", "give more digits"
+            ) from None
+        raise NotHeld(
+            unknown.message.replace("no run ", "no run or group "), unknown.hint
+        ) from None
+
+
+def _groups(view: View, prefix: str) -> list[Group]:
+    select = "SELECT DISTINCT workload, protocol, environment, metric FROM runs"
+    rows = view.index.query(f"{select} WHERE grp BETWEEN ? AND ?", [prefix, prefix + "g"])
+    groups = [Group(*row) for row in rows] or [
+        group
+        for group in map(Group._make, view.index.query(select))
+        if (workload := view.get("workloads", group.workload))
+        and group.comparison_key(workload.spec).startswith(prefix)
+    ]
+    return [group for group in groups if view.runs(group=group.id)]
+
+
+def _by_digest(view: View, text: str, folders: tuple[str, ...]) -> list[tuple[str, str]]:
+    if not (prefix := prefix_in(text)):
+        return []
+    paths = (
+        path for folder in folders for path in view.tree.paths(f"records/{folder}/{prefix[7:9]}")
+    )
+    found = [place for place in map(parse_path, paths) if place and place[1].startswith(prefix)]
+    gone = [
+        s
+        for s in view.corrections.by_subject
+        if s.startswith(prefix) and view.taken_down(ARTIFACTS, s)
+    ]
+    return found or [(folders[0], subject) for subject in gone]
+
+
+def _by_name(view: View, name: str, folders: tuple[str, ...]) -> list[tuple[str, str]]:
+    if not re.fullmatch(r"[a-z0-9._-]+", name):
+        return []
+    records = [view.get(folder, digest) for folder, digest in view.index.linked(name)] + [
+        view.find(subject)
+        for subject in view.corrections.by_subject
+        if (amended := view.corrections.latest(subject, "amend"))
+        and amended.spec["metadata"]["name"] == name
+    ]
+    return sorted(
+        {
+            (record.folder, record.digest)
+            for record in filter(None, records)
+            if record.folder in folders
+            and name in (record.metadata["name"], view.metadata(record)["name"])
+        }
+    )
+
+
+def _noun(folders: tuple[str, ...]) -> str:
+    return (
+        " or ".join(folder.removesuffix("s") for folder in folders)
+        if len(folders) < 4
+        else "record"
+    )

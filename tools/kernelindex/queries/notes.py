@@ -1,0 +1,30 @@
+"""Corrections and Attestations, as data and in words."""
+
+from typing import cast
+
+from kernelindex.rules import units
+from kernelindex.values.records import Record, short
+from kernelindex.values.results import Note
+
+_DONE = {
+    "retract": "Retracted",
+    "supersede": "Superseded",
+    "reinstate": "Reinstated",
+    "amend": "Metadata amended",
+    "takedown": "Taken down",
+}
+
+
+def note(record: Record) -> Note:
+    return cast(Note, {"digest": record.digest, **record.spec})
+
+
+def in_words(note: Note) -> str:
+    if "action" in note:
+        what = _DONE[note["action"]] + (f" by run {short(note['by'])}" if "by" in note else "")
+        detail = [note["reason"].replace("_", " ")]
+    else:
+        what = note["type"].replace("_", " ").capitalize()
+        detail = [units.display(note["measuredNs"], "ns")] if "measuredNs" in note else []
+    about = ", ".join([*detail, note["author"]["name"]])
+    return f"{what} on {note['at'][:10]} ({about}): {note['text']} {note.get('url', '')}".strip()

@@ -1,0 +1,165 @@
+"""Two implementations or projects, group by group."""
+
+from collections.abc import Sequence
+from operator import attrgetter
+from statistics import geometric_mean
+
+from kernelindex.queries import caveats
+from kernelindex.queries.compare import compare_runs, group_differences
+from kernelindex.queries.names import NotHeld, resolve
+from kernelindex.queries.parts import project_of
+from kernelindex.queries.standings import Standings
+from kernelindex.rules import instants
+from kernelindex.rules.groups import Group
+from kernelindex.storage.view import View
+from kernelindex.values.errors import InputError
+from kernelindex.values.records import Record
+from kernelindex.values.results import Entry, PairComparison, PairRow, RunComparison
+
+
+def compare(
+    standings: Standings, subjects: Sequence[str], protocol: str | None, slower: float | None
+) -> RunComparison | PairComparison:
+    """Runs if every subject names one, and otherwise two sides."""
+    if not subjects:
+        raise InputError("nothing to compare", "name runs, or two implementations or projects")
+    try:
+        runs = [resolve(standings.view, text, "runs") for text in subjects]
+    except InputError as no_runs:
+        if len(subjects) != 2:
+            raise
+        try:
+            return compare_sides(standings, (subjects[0], subjects[1]), protocol, slower)
+        except NotHeld as no_sides:
+            raise InputError(f"{no_runs.message}, and {no_sides.message}", no_sides.hint) from None
+    result = compare_runs(standings, runs)
+    if slower is not None and (table := result.get("table")):
+        ratios = {entry["run"]: entry["ratio"] for entry in table["entries"]}
+        baseline = ratios[runs[0].digest] if len(runs) > 1 else 1
+        result["failed"] = [r.digest for r in runs if _exceeds(ratios[r.digest] / baseline, slower)]
+    return result
+
+
+def _exceeds(times_worse: float, slower: float) -> bool:
+    return times_worse > 1 + slower + 1e-12  # exactly at the limit passes, whatever the rounding
+
+
+def side_runs(view: View, text: str) -> list[Record]:
+    """The runs of an implementation, or of `project[/provider][@revision]`."""
+    try:
+        record, provider, revision = resolve(view, text, "implementations", "projects"), "", ""
+    except NotHeld:
+        rest, _, revision = text.partition("@")
+        project, _, provider = rest.partition("/")
+        record = resolve(view, project, "projects")
+    implementations = [record] if record.folder == "implementations" else _of_project(view, record)
+    chosen = [each for each in implementations if _is(each, provider, revision)]
+    if not chosen and (provider or revision):
+        known = sorted(
+            {each.spec["projectRevision"].get("version", "") for each in implementations}
+        )
+        raise NotHeld(
+            f"no implementation matches {text}", f"the project has: {', '.join(known[:12])}"
+        )
+    return [run for each in chosen for run in view.runs(implementation=each.digest)]
+
+
+def _of_project(view: View, project: Record) -> list[Record]:
+    linked = {digest for _, digest in view.index.linked(project.digest)}
+    candidates = view.held("implementations", sorted(linked | view.corrections.by_subject.keys()))
+    return [each for each in candidates if project_of(view, each) == project]
+
+
+def _is(implementation: Record, provider: str, revision: str) -> bool:
+    stated = implementation.spec["projectRevision"]
+    named, _, version = stated.get("version", "").rpartition("@")
+    is_commit = len(revision) >= 7 and stated.get("commit", "").startswith(revision)
+    return (not provider or named.lower().endswith(f"/{provider.lower()}")) and (
+        not revision or revision == version or is_commit
+    )
+
+
+def compare_sides(
+    standings: Standings, sides: tuple[str, str], protocol: str | None, slower: float | None
+) -> PairComparison:
+    """The first side is the baseline. Each is represented in a group by its best ranked run."""
+    view = standings.view
+    only = resolve(view, protocol, "protocols").digest if protocol else None
+    runs = [
+        [run for run in side_runs(view, side) if only in (None, run.spec["protocolDigest"])]
+        for side in sides
+    ]
+    baseline, candidate = (_best(standings, each) for each in runs)
+    shared = baseline.keys() & candidate.keys()
+    rows = sorted(
+        (_row(standings, baseline[group], candidate[group]) for group in shared),
+        key=lambda row: (row["operation"], len(row["workload"]), row["workload"], row["group"]),
+    )
+    means = {
+        metric: geometric_mean(row["speedup"] for row in rows if _metric(row) == metric)
+        for metric in sorted({_metric(row) for row in rows})
+    }
+    failed = []
+    if slower is not None:
+        broken = {standings.parts(r).group[:3] for r in runs[1] if r.spec["status"] != "passed"}
+        failed = [row["group"] for row in rows if _exceeds(1 / row["speedup"], slower)]
+        failed += sorted(group.id for group in baseline.keys() - shared if group[:3] in broken)
+    notes = (
+        note
+        for g in sorted(shared)
+        for note in caveats.of_protocol(standings.parts(baseline[g][0]))
+    )
+    return {
+        "comparable": bool(rows),
+        "differences": []
+        if rows
+        else group_differences(view, _nearest(standings, baseline, candidate)),
+        "subjects": list(sides),
+        "rows": rows,
+        "unshared": [len(baseline) - len(shared), len(candidate) - len(shared)],
+        "geometricMean": next(iter(means.values())) if len(means) == 1 else None,
+        "geometricMeans": means,
+        "losses": [
+            row["group"] for row in rows if row["candidate"]["rank"] > row["baseline"]["rank"]
+        ],
+        "failed": failed,
+        "caveats": list(dict.fromkeys(notes)),
+    }
+
+
+Best = dict[Group, tuple[Record, Entry]]
+
+
+def _best(standings: Standings, runs: list[Record]) -> Best:
+    ranked = [(run, entry) for run in runs if (entry := standings.entry(run))]
+    ranked.sort(key=lambda each: (-each[1]["ratio"], instants.order(each[1]["observedAt"])))
+    return {standings.parts(run).group: (run, entry) for run, entry in ranked}
+
+
+def _row(
+    standings: Standings, baseline: tuple[Record, Entry], candidate: tuple[Record, Entry]
+) -> PairRow:
+    return {
+        **standings.parts(baseline[0]).group_summary(),
+        "baseline": baseline[1],
+        "candidate": candidate[1],
+        "speedup": baseline[1]["ratio"] / candidate[1]["ratio"],
+    }
+
+
+def _metric(row: PairRow) -> str:
+    return row["metric"].partition(":")[0]
+
+
+def _nearest(standings: Standings, baseline: Best, candidate: Best) -> list[Group]:
+    """A group of each side, on one workload or an operation of one name if they have any."""
+    if not baseline or not candidate:
+        return []
+    for key in (attrgetter("group.workload"), attrgetter("operation_name")):
+        left, right = (
+            {key(standings.parts(side[group][0])): group for group in sorted(side)}
+            for side in (baseline, candidate)
+        )
+        if common := left.keys() & right.keys():
+            return [left[min(common)], right[min(common)]]
+    return [min(baseline), min(candidate)]

@@ -1,0 +1,24 @@
+"""Which Reruns count, and what each says."""
+
+from kernelindex.queries.parts import Parts
+from kernelindex.rules import evidence, instants, signatures
+from kernelindex.rules.evidence import Judged
+from kernelindex.storage.view import View
+from kernelindex.values.records import Record
+
+
+def judge(view: View, rerun: Record) -> Judged:
+    spec = rerun.spec
+    if not (key := signatures.signing_key(rerun.manifest)):
+        return Judged(rerun, "void", "its signature is not good")
+    if why := view.signers.distrust(spec["runner"], key, instants.moment(spec["at"])):
+        return Judged(rerun, "void", why)
+    claim, result = view.get("runs", spec["claim"]), view.get("runs", spec["result"])
+    if claim is None or result is None:
+        return Judged(rerun, "void", "one of its runs is not held")
+    if why := evidence.unpaired(claim, result):
+        return Judged(rerun, "void", why)
+    if view.corrections.standing(result.digest) == "retract":
+        return Judged(rerun, "void", "its result was retracted")
+    products = Parts(view, claim).product, Parts(view, result).product
+    return Judged(rerun, *evidence.verdict(claim, result, products), key)

@@ -1,0 +1,115 @@
+"""All that is known of one record."""
+
+from kernelindex.queries import notes, sections
+from kernelindex.queries.names import locate, require
+from kernelindex.queries.standings import Standings
+from kernelindex.rules.corrections import STANDING_ACTIONS
+from kernelindex.rules.differences import flatten
+from kernelindex.values.errors import Refused
+from kernelindex.values.kinds import ARTIFACTS, FOLDERS, path_of
+from kernelindex.values.records import Record, short
+from kernelindex.values.results import Section, Shown, ShownRun
+
+_NOTES_NEVER_COUNT = "Notes never change a run's evidence or rank; only a controlled rerun does."
+
+
+def show_named(standings: Standings, text: str) -> Shown:
+    view = standings.view
+    folder, digest = locate(view, text, *FOLDERS, ARTIFACTS)
+    if view.taken_down(folder, digest):
+        return _bare(standings, digest, "TakenDown", "", "Taken down", [])
+    if folder != ARTIFACTS:
+        return show(standings, require(view, folder, digest))
+    if (data := view.artifact(digest)) is None:
+        raise Refused(f"{path_of(folder, digest)} is damaged", "`ki validate` says how to mend it")
+    size = [sections.section("Artifact", [("bytes", len(data))])]
+    return _bare(standings, digest, "Artifact", path_of(folder, digest), short(digest), size)
+
+
+def show(standings: Standings, record: Record) -> Shown:
+    if record.kind == "BenchmarkRun":
+        return show_run(standings, record)
+    return _shown(standings, record, [_contents(standings, record)])
+
+
+def show_run(standings: Standings, run: Record) -> ShownRun:
+    parts, summary, placed = standings.parts(run), standings.summary(run), standings.placement(run)
+    table = standings.table(parts.group)
+    attestations = [notes.note(each) for each in standings.attestations.get(run.digest, [])]
+    said = [(short(note["digest"]), notes.in_words(note)) for note in attestations]
+    none = "" if said else "No attestations yet. "
+    listed = [
+        *sections.of_run(parts),
+        sections.section("Replications and notes", said, none + _NOTES_NEVER_COUNT),
+    ]
+    return {
+        **_shown(standings, run, listed),
+        "group": table["group"],
+        "comparisonKey": table["comparisonKey"],
+        "rank": placed["rank"],
+        "groupSize": placed["groupSize"],
+        "ineligible": placed["ineligible"],
+        "evidence": summary["evidence"],
+        "disputed": summary["disputed"],
+        "value": summary["value"],
+        "unit": summary["unit"],
+        "shown": summary["shown"],
+        "statistic": parts.measured.statistic if parts.measured else None,
+        "leader": table["entries"][0]["run"] if table["entries"] else None,
+        "sol": sections.sol_line(run.spec),
+        "source": parts.source.spec if parts.source else None,
+        "banners": _banners(standings, run),
+        "caveats": table["caveats"],
+        "attestations": attestations,
+        "reruns": standings.reruns(run),
+    }
+
+
+def _banners(standings: Standings, run: Record) -> list[str]:
+    corrections, banners = standings.view.corrections, []
+    if corrections.standing(run.digest) and (
+        why := corrections.latest(run.digest, *STANDING_ACTIONS)
+    ):
+        banners.append(notes.in_words(notes.note(why)))
+    if standings.evidence(run)[1]:
+        last = [each for each in standings.reruns(run) if each["verdict"] == "disputed"][-1]
+        banners.append(
+            f"Disputed by the runner {last['runner']} on {last['at'][:10]}: {last['why']}."
+        )
+    return banners
+
+
+def _contents(standings: Standings, record: Record) -> Section:
+    view, rows = standings.view, flatten(record.spec)
+    if record.kind == "Ranking":
+        del rows["entries"]
+        for entry in record.spec["entries"]:
+            words = [f"rank {entry['rank']}"]
+            if run := view.get("runs", entry["run"]):
+                summary = standings.summary(run)
+                words += [summary["shown"], summary["name"]]
+                words += [f"now {reason}" for reason in standings.ineligible(run)]
+                words += ["DISPUTED"] * summary["disputed"]
+            rows[short(entry["run"])] = " · ".join(words)
+    return sections.section("Spec", [*rows.items(), *sections.artifact_rows(view, [record])])
+
+
+def _shown(standings: Standings, record: Record, listed: list[Section]) -> Shown:
+    view = standings.view
+    bare = _bare(standings, record.digest, record.kind, record.path, view.title(record), listed)
+    return {**bare, "manifest": record.manifest, "metadata": view.metadata(record)}
+
+
+def _bare(
+    standings: Standings, digest: str, kind: str, path: str, title: str, listed: list[Section]
+) -> Shown:
+    return {
+        "digest": digest,
+        "kind": kind,
+        "path": path,
+        "title": title,
+        "manifest": None,
+        "metadata": {},
+        "corrections": [notes.note(each) for each in standings.view.corrections.of(digest)],
+        "sections": listed,
+    }

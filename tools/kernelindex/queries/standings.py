@@ -1,0 +1,207 @@
+"""Ranks and evidence. Every command, page and export takes them from here."""
+
+from functools import cached_property
+
+from kernelindex.queries import caveats
+from kernelindex.queries.parts import Parts
+from kernelindex.queries.reruns import judge
+from kernelindex.rules import evidence, ranking
+from kernelindex.rules.corrections import oldest_first
+from kernelindex.rules.evidence import Judged
+from kernelindex.rules.groups import Group, group_of
+from kernelindex.rules.ranking import Contender
+from kernelindex.rules.references import artifacts, dig
+from kernelindex.storage.view import View
+from kernelindex.values.errors import InputError
+from kernelindex.values.progress import progress
+from kernelindex.values.records import Record, short
+from kernelindex.values.results import Entry, Placement, RerunSummary, RunSummary, Table, Unranked
+
+
+class Standings:
+    """Of one view. Each group is worked out once."""
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._parts: dict[str, Parts] = {}
+        self._judged: dict[str, Judged] = {}
+        self._tables: dict[Group, Table] = {}
+        self._contenders: dict[Group, list[Contender]] = {}
+        self._rows: dict[str, Entry] = {}
+        self._members: dict[Group, list[Record]] | None = None
+
+    def parts(self, run: Record) -> Parts:
+        if run.digest not in self._parts:
+            self._parts[run.digest] = Parts(self.view, run)
+        return self._parts[run.digest]
+
+    def groups(self) -> dict[Group, list[Record]]:
+        """Every group's runs, by the group's id. From here on, the cache is not asked for them."""
+        if self._members is None:
+            members: dict[Group, list[Record]] = {}
+            for run in self.view.all("runs"):
+                members.setdefault(group_of(run.spec), []).append(run)
+            self._members = dict(sorted(members.items(), key=lambda item: item[0].id))
+        return self._members
+
+    def members(self, group: Group) -> list[Record]:
+        if self._members is not None:
+            return self._members.get(group, [])
+        return [run for run in self.view.runs(group=group.id) if group_of(run.spec) == group]
+
+    def ineligible(self, run: Record) -> list[str]:
+        parts = self.parts(run)
+        mismatch = ranking.mismatched(parts.implementation, parts.workload)
+        return ranking.ineligible(run.spec, self.view.corrections.standing(run.digest), mismatch)
+
+    def contenders(self, group: Group) -> list[Contender]:
+        """The runs of a group that are ranked."""
+        if group not in self._contenders:
+            self._contenders[group] = [
+                Contender(run, measured, self.evidence(run)[0])
+                for run in self.members(group)
+                if not self.ineligible(run) and (measured := self.parts(run).measured)
+            ]
+        return self._contenders[group]
+
+    def best(self, group: Group) -> Contender | None:
+        return min(self.contenders(group), key=lambda each: each.measured.cost, default=None)
+
+    def history(self, group: Group) -> list[RunSummary]:
+        """The runs that set the group's record, oldest first."""
+        return [self.summary(each.run) for each in ranking.record_history(self.contenders(group))]
+
+    def tables(self) -> list[Table]:
+        groups = self.groups()
+        return [self.table(group) for group in progress(groups, "ranking", len(groups))]
+
+    def table(self, group: Group) -> Table:
+        """Of a group that has runs."""
+        if group not in self._tables:
+            self._tables[group] = self._table(group)
+        return self._tables[group]
+
+    def best_table(self, group: Group) -> Table:
+        """With one run an implementation. Ranks stay those of the whole group."""
+        table, kept = self.table(group), {}
+        for entry in sorted(table["entries"], key=lambda entry: entry["ratio"], reverse=True):
+            kept[self._parts[entry["run"]].run.spec["implementationDigest"]] = entry["run"]
+        runs = set(kept.values())
+        return {**table, "entries": [entry for entry in table["entries"] if entry["run"] in runs]}
+
+    def _table(self, group: Group) -> Table:
+        if not (runs := self.members(group)):
+            raise InputError(f"this ledger holds no run of the group {short(group.id)}")
+        ranked = ranking.rank(self.contenders(group))
+        best = self.best(group)
+        entries: list[Entry] = [
+            {
+                "rank": rank,
+                **self.summary(each.run),
+                "ratio": each.measured.times_worse_than(best.measured),
+            }
+            for rank, each in ranked
+            if best
+        ]
+        self._rows |= {entry["run"]: entry for entry in entries}
+        unranked: list[Unranked] = [
+            {**self.summary(run), "reasons": self.ineligible(run)}
+            for run in runs
+            if run.digest not in self._rows
+        ]
+        parts = [self.parts(each.run) for _, each in ranked] or [self.parts(runs[0])]
+        return {
+            **parts[0].group_summary(),
+            "policy": ranking.POLICY,
+            "entries": entries,
+            "unranked": unranked,
+            "caveats": caveats.of_table(parts, entries),
+        }
+
+    def entry(self, run: Record) -> Entry | None:
+        """A run's row in its group's table, if it is ranked."""
+        self.table(self.parts(run).group)
+        return self._rows.get(run.digest)
+
+    def placement(self, run: Record) -> Placement:
+        parts, entry = self.parts(run), self.entry(run)
+        table = self.table(parts.group)
+        return {
+            "run": run.digest,
+            "name": parts.name,
+            "operation": table["operation"],
+            "workload": table["workload"],
+            "shown": _shown(parts),
+            "group": table["group"],
+            "rank": entry["rank"] if entry else None,
+            "groupSize": len(table["entries"]),
+            "ratio": entry["ratio"] if entry else None,
+            "ineligible": [] if entry else self.ineligible(run),
+        }
+
+    def summary(self, run: Record) -> RunSummary:
+        parts, (level, disputed) = self.parts(run), self.evidence(run)
+        measured = parts.measured
+        return {
+            "run": run.digest,
+            "name": parts.name,
+            "project": parts.project_name,
+            "value": measured.value if measured else None,
+            "unit": measured.unit if measured else None,
+            "shown": _shown(parts),
+            "interval": measured.interval if measured else None,
+            "evidence": level,
+            "disputed": disputed,
+            "sourceScore": dig(run.spec, "sourceNative", "metrics", "sol_score"),
+            "observedAt": run.spec["observedAt"],
+        }
+
+    def evidence(self, run: Record) -> tuple[str, bool]:
+        """The level, and whether a rerun disputes the run."""
+        return evidence.level(run.digest, self._reproducible(run), self._verdicts(run))
+
+    def reruns(self, run: Record) -> list[RerunSummary]:
+        """Those that name the run as claim or as result, oldest first."""
+        return [
+            {
+                "rerun": each.rerun.digest,
+                "claim": each.rerun.spec["claim"],
+                "result": each.rerun.spec["result"],
+                "runner": each.rerun.spec["runner"],
+                "at": each.rerun.spec["at"],
+                "verdict": each.verdict,
+                "why": each.why,
+            }
+            for each in self._verdicts(run)
+        ]
+
+    def _reproducible(self, run: Record) -> bool:
+        implementation, raw = self.parts(run).implementation, artifacts(run.manifest).values()
+        source = raw and implementation and artifacts(implementation.manifest).get("source")
+        return bool(source and self.view.artifact(source) and any(map(self.view.artifact, raw)))
+
+    def _verdicts(self, run: Record) -> list[Judged]:
+        reruns = self._reruns_by_run.get(run.digest, [])
+        self._judged |= {
+            r.digest: judge(self.view, r) for r in reruns if r.digest not in self._judged
+        }
+        return [self._judged[rerun.digest] for rerun in reruns]
+
+    @cached_property
+    def _reruns_by_run(self) -> dict[str, list[Record]]:
+        found: dict[str, list[Record]] = {}
+        for rerun in oldest_first(self.view.all("reruns")):
+            for run in {rerun.spec["claim"], rerun.spec["result"]}:
+                found.setdefault(run, []).append(rerun)
+        return found
+
+    @cached_property
+    def attestations(self) -> dict[str, list[Record]]:
+        found: dict[str, list[Record]] = {}
+        for note in oldest_first(self.view.all("attestations")):
+            found.setdefault(note.spec["run"], []).append(note)
+        return found
+
+
+def _shown(parts: Parts) -> str:
+    return parts.measured.shown if parts.measured else "no measurement"

@@ -1,0 +1,54 @@
+"""A citation as text, BibTeX and CSL-JSON."""
+
+import json
+from urllib.parse import quote
+
+from kernelindex.reports import latex, terminal
+from kernelindex.values.records import short, stated
+from kernelindex.values.results import Citation
+
+_WORK = "kernelindex record"
+
+
+def text(cited: Citation) -> str:
+    sentences = (
+        ", ".join(cited["authors"]),
+        cited["title"],
+        cited["credit"] and f"Source: {cited['credit']}",
+        f"{_WORK} {cited['citation']}, {cited['date']}",
+        f"{cited['url'] or ''} (accessed {cited['accessed']})".strip(),
+    )
+    return terminal.escape(". ".join(filter(None, sentences)) + ".")
+
+
+def bibtex(cited: Citation) -> str:
+    credit = f"Source: {latex.escape(cited['credit'])}. " if cited["credit"] else ""
+    fields = {
+        "author": " and ".join(f"{{{latex.escape(name)}}}" for name in cited["authors"]),
+        "title": f"{{{latex.escape(cited['title'])}}}",
+        "year": cited["date"][:4],
+        "howpublished": f"{_WORK} \\url{{{cited['citation']}}}",
+        "url": cited["url"] and quote(cited["url"], safe=":/%"),
+        "note": f"{credit}Accessed {cited['accessed']}",
+    }
+    body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
+    return f"@misc{{ki-{short(cited['digest'])},\n{body}}}"
+
+
+def csl(cited: Citation) -> str:
+    item = {
+        "id": f"ki-{short(cited['digest'])}",
+        "type": "dataset",
+        "title": cited["title"],
+        "author": [{"literal": name} for name in cited["authors"]] or None,
+        "publisher": "kernelindex",
+        "number": cited["citation"],
+        "source": cited["credit"],
+        "issued": {"date-parts": [list(map(int, cited["date"].split("-")))]},
+        "accessed": {"date-parts": [list(map(int, cited["accessed"].split("-")))]},
+        "URL": cited["url"],
+    }
+    return json.dumps([stated(item)], indent=2)
+
+
+STYLES = {"text": text, "bibtex": bibtex, "csl": csl}

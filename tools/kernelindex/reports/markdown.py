@@ -1,0 +1,29 @@
+"""Text for GitHub's Markdown."""
+
+import re
+
+from kernelindex.reports import terminal
+from kernelindex.reports.grid import Grid
+
+_MARKUP = re.compile(r"[\\`*_\[\]|~$#!]")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+# GitHub finds mentions, issue numbers and bare links after it has parsed the Markdown, so no
+# escape stops them. A zero-width space does.
+_LINKING = re.compile(r"@(?=\w)|#(?=[0-9])|(?<=gh)-(?=[0-9])|:(?=//)|(?<=www)(?=\.)", re.IGNORECASE)
+
+
+def escape(text: str) -> str:
+    unlinked = _LINKING.sub("\\g<0>\u200b", terminal.escape(text))
+    return _MARKUP.sub(r"\\\g<0>", unlinked).translate(_ENTITIES)
+
+
+def table(grid: Grid) -> str:
+    rule = ["--:" if column.numeric else "---" for column in grid.columns]
+    rows = [[escape(column.heading) for column in grid.columns], rule]
+    rows += [[escape(cell) for cell in row] for row in grid.rows]
+    blocks = (
+        grid.title and f"**{escape(grid.title.strip())}**",
+        "\n".join(f"| {' | '.join(row)} |" for row in rows) if grid.rows else "",
+        "\n".join(f"- {escape(note)}" for note in grid.notes),
+    )
+    return "\n\n".join(filter(None, blocks))

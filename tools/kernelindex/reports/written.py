@@ -1,0 +1,79 @@
+"""What a writing command did, and what to do next."""
+
+from kernelindex.reports import findings, terminal
+from kernelindex.reports.grid import Column, Grid
+from kernelindex.reports.tables import times
+from kernelindex.values.records import short
+from kernelindex.values.results import Placement, Written
+from kernelindex.values.words import count
+
+_MOST_RUNS = 20
+
+
+def summary(written: Written) -> str:
+    blocks = (
+        findings.text(written["findings"]),
+        terminal.table(_runs(written["runs"])),
+        terminal.lines(*written["notes"], *_counts(written), *_next(written)),
+    )
+    return "\n\n".join(filter(None, blocks))
+
+
+def _runs(runs: list[Placement]) -> Grid:
+    columns = ("run", "operation", "workload", "implementation", "value", "standing")
+    rows = [
+        [
+            short(run["run"]),
+            run["operation"],
+            run["workload"],
+            run["name"],
+            run["shown"],
+            _standing(run),
+        ]
+        for run in runs[:_MOST_RUNS]
+    ]
+    notes = []
+    if len(runs) > _MOST_RUNS:
+        unranked = sum(run["rank"] is None for run in runs)
+        groups = count(len({run["group"] for run in runs}), "group")
+        notes.append(
+            f"… {len(runs):,} runs in {groups}, {unranked:,} not ranked. --json lists them all."
+        )
+    return Grid("", [Column(name, name == "value") for name in columns], rows, notes)
+
+
+def _standing(run: Placement) -> str:
+    if run["rank"] is None or run["ratio"] is None:
+        return f"not ranked: {', '.join(run['ineligible'])}"
+    if run["groupSize"] == 1:
+        return "rank 1 of 1, alone in its group"
+    gap = f", {times(run['ratio'])} behind the leader" if run["rank"] > 1 else ""
+    return f"rank {run['rank']} of {run['groupSize']}{gap}"
+
+
+def _counts(written: Written) -> list[str]:
+    verb = "Would add" if written["dryRun"] else "Added"
+    kinds = ", ".join(f"{number:,} {kind}" for kind, number in written["kinds"].items())
+    added = count(len(written["added"]), "record") + (f" ({kinds})" if kinds else "")
+    if written["artifacts"]:
+        added += f" and {count(len(written['artifacts']), 'artifact')}"
+    held = f"; {len(written['existing']):,} already held" if written["existing"] else ""
+    lines = [f"{verb} {added}{held}."]
+    if not written["runs"] and len(written["added"]) <= 3:
+        lines += [f"  {digest}" for digest in written["added"]]
+    lines += [
+        f"{'Would delete' if written['dryRun'] else 'Deleted'} {path}."
+        for path in written["removed"]
+    ]
+    for skipped in written["skipped"]:
+        places = f" (first at {skipped['places'][0]})" if skipped["places"] else ""
+        lines.append(f"Skipped {skipped['count']:,}: {skipped['reason']}{places}")
+    return lines
+
+
+def _next(written: Written) -> list[str]:
+    if written["dryRun"] or not (written["added"] or written["artifacts"] or written["removed"]):
+        return []
+    return [
+        "Next: `git add records`, commit on a branch, open a pull request. `ki review` previews it."
+    ]

@@ -1,0 +1,56 @@
+"""The SQLite file under the git directory. Deleting it loses nothing.
+
+SQLite does not notice most damage, so a seal beside the file holds its size and times as we left
+them. A file that anything else has touched, or that a killed process left, is built again.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class CacheFile:
+    def __init__(self, folder: Path, version: str, tables: str) -> None:
+        self._path = folder / "index.sqlite"
+        self._seal = folder / "index.seal"
+        self._version, self._tables = version, tables
+
+    def _state(self) -> bytes:
+        state = self._path.stat()
+        facts = (state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
+        return f"{self._version} {facts}".encode()
+
+    def _sealed(self) -> bool:
+        try:
+            return self._seal.read_bytes() == self._state()
+        except OSError:
+            return False
+
+    def read(self) -> sqlite3.Connection | None:
+        return self._connect() if self._sealed() else None
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._path, timeout=600, check_same_thread=False)
+
+    @contextmanager
+    def write(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, with every other writer waiting."""
+        from filelock import FileLock
+
+        self._path.parent.mkdir(exist_ok=True)
+        with FileLock(self._path.with_suffix(".lock")):
+            if fresh := not self._sealed():
+                self._path.unlink(missing_ok=True)
+            self.discard()
+            database = self._connect()
+            database.executescript(
+                "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF; PRAGMA cache_size=-100000;"
+                + (self._tables if fresh else "")
+            )
+            with database:
+                yield database
+            self._seal.write_bytes(self._state())
+
+    def discard(self) -> None:
+        self._seal.unlink(missing_ok=True)

@@ -1,0 +1,177 @@
+"""Running git. GitPython is only the command runner: its own index and object readers miss
+temporary indexes, index version 4 and SHA-256 repositories."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from kernelindex.values.errors import InputError
+
+# In a hook these name the caller's repository, and would win over the folder that we ask about.
+_CALLERS = (
+    "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+)  # fmt: skip
+_ENVIRONMENT = {
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_GRAFT_FILE": os.path.join(os.devnull, "none"),
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+}
+
+
+@contextmanager
+def apart_from_caller() -> Iterator[None]:
+    """Hide a calling hook's repository from the processes started meanwhile."""
+    hidden = {name: os.environ.pop(name) for name in _CALLERS if name in os.environ}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
+class Git:
+    """git, run in one folder."""
+
+    def __init__(self, folder: Path) -> None:
+        if not shutil.which("git"):
+            raise InputError("git was not found on PATH", "install git 2.38 or later")
+        import git
+
+        self._runner: Any = git.Git(folder)
+        self._runner.update_environment(**_ENVIRONMENT)
+
+    def _execute(self, args: Iterable[str], **options: Any) -> Any:
+        with apart_from_caller():
+            return self._runner.execute(["git", *args], **options)
+
+    def attempt(self, *args: str, stdin: bytes | None = None) -> tuple[int, bytes, str]:
+        """Exit status, output and error text."""
+        with _as_file(stdin) as source:
+            status, output, error = self._execute(
+                args,
+                istream=source,
+                with_exceptions=False,
+                with_extended_output=True,
+                stdout_as_string=False,
+                strip_newline_in_stdout=False,
+            )
+        return status, output, error
+
+    def run(self, *args: str, stdin: bytes | None = None) -> bytes:
+        status, output, error = self.attempt(*args, stdin=stdin)
+        if status:
+            raise InputError(
+                f"git {args[0]} failed: {error.strip() or os.fsdecode(output).strip()}"
+            )
+        return output
+
+    def text(self, *args: str) -> str:
+        return os.fsdecode(self.run(*args)).removesuffix("\n")
+
+    def ask(self, *args: str) -> str | None:
+        """The output, or None where git's answer is no."""
+        status, output, _ = self.attempt(*args)
+        return None if status else os.fsdecode(output).removesuffix("\n")
+
+    def blob(self, name: str, most: int) -> bytes | None:
+        """Up to `most` bytes of one blob, through a process that stays open."""
+        try:
+            with apart_from_caller():
+                _, kind, size, stream = self._runner.stream_object_data(name)
+        except ValueError:
+            return None
+        data: bytes = stream.read(min(size, most))
+        while stream.read(1 << 20):
+            pass
+        return data if kind == b"blob" else None
+
+    def blobs(self, oids: list[str], most: int) -> Iterator[bytes]:
+        """Up to `most` bytes of each blob, in order, through one process."""
+        if not oids:
+            return
+        with _as_file("\n".join([*oids, ""]).encode()) as source:
+            process = self._execute(
+                ["cat-file", "--batch", "--buffer"], istream=source, as_process=True
+            )
+            output = process.stdout
+            for oid in oids:
+                if len(header := output.readline().split()) != 3:
+                    raise InputError(f"git has no object {oid}", "run `git fsck`, or clone again")
+                size = int(header[2])
+                data = output.read(min(size, most))
+                left = size - len(data) + 1
+                while left and (skipped := output.read(min(left, 1 << 20))):
+                    left -= len(skipped)
+                yield data
+
+
+class Repo(Git):
+    """The repository that holds a folder."""
+
+    def __init__(self, folder: Path) -> None:
+        if not folder.is_dir():
+            raise InputError(
+                f"{folder} is not a folder", "name a ledger, or make one with `ki init DIR`"
+            )
+        status, output, error = Git(folder).attempt(
+            "rev-parse", "--absolute-git-dir", "--is-inside-work-tree", "--is-shallow-repository",
+            "--show-object-format", "--show-cdup",
+        )  # fmt: skip
+        if status:
+            raise InputError(
+                f"{folder.absolute()} is not in a ledger: {error.strip().removeprefix('fatal: ')}",
+                "run ki in a ledger, name one with `ki -C DIR`, or make one with `ki init DIR`",
+            )
+        git_dir, inside, shallow, self.hash_name, up = os.fsdecode(output).split("\n")[:5]
+        self.git_dir = Path(git_dir)
+        self.bare = inside != "true"
+        self.shallow = shallow == "true"
+        self.root = self.git_dir if self.bare else (folder.resolve() / up).resolve()
+        super().__init__(self.root)
+        # `git commit -a` and `git commit PATH` show their hooks a temporary index.
+        index = os.environ.get("GIT_INDEX_FILE")
+        if index and Path(index).resolve().parent == self.git_dir.resolve():
+            self._runner.update_environment(GIT_INDEX_FILE=os.path.abspath(index))
+
+    def commit(self, revision: str) -> str | None:
+        return self.ask(
+            "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
+        )
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", commit, of) is not None
+
+    @cached_property
+    def empty_tree(self) -> str:
+        return self.run("hash-object", "-t", "tree", "--stdin", stdin=b"").decode().strip()
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        pattern = r"^(core\.(filemode|sparsecheckout)|remote\..*\.promisor)$"
+        lines = (self.ask("config", "--type=bool", "--get-regexp", pattern) or "").splitlines()
+        return dict(line.rpartition(" ")[::2] for line in lines)
+
+    @property
+    def sparse(self) -> bool:
+        return self.settings.get("core.sparsecheckout") == "true"
+
+    @property
+    def partial(self) -> bool:
+        return any(key.endswith(".promisor") and on == "true" for key, on in self.settings.items())
+
+
+@contextmanager
+def _as_file(data: bytes | None) -> Iterator[IO[bytes] | None]:
+    if data is None:
+        yield None
+        return
+    with TemporaryFile() as file:
+        file.write(data)
+        file.seek(0)
+        yield file

@@ -1,0 +1,108 @@
+"""What git's objects and history say about `records/`. Plumbing only, so that no user's
+configuration changes an answer, and never with rename detection, which would hide an edit."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kernelindex.storage.git import Repo
+from kernelindex.values.errors import InputError
+
+_RAW = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
+_RECORDS = ("records",)
+
+
+class Blob(NamedTuple):
+    mode: str
+    oid: str
+
+
+class Change(NamedTuple):
+    path: str
+    old: Blob | None
+    new: Blob | None
+    commit: str = ""
+
+
+def listing(repo: Repo, commit: str | None, *under: str) -> dict[str, Blob]:
+    if commit is None:
+        return {}
+    rows = os.fsdecode(repo.run("ls-tree", "-r", "-z", commit, "--", *(under or _RECORDS))).split(
+        "\0"
+    )[:-1]
+    split = (row.split("\t", 1) for row in rows)
+    return {path: Blob(head[:6], head.rpartition(" ")[2]) for head, path in split}
+
+
+def between(repo: Repo, old: str | None, new: str, paths: Sequence[str] = _RECORDS) -> list[Change]:
+    return list(_changes(repo.run("diff-tree", *_RAW, old or repo.empty_tree, new, "--", *paths)))
+
+
+def staged(repo: Repo, base: str | None) -> list[Change]:
+    """How the index differs from `base`."""
+    against = ("--cached", "--ita-invisible-in-index", base or repo.empty_tree)
+    return list(_changes(repo.run("diff-index", *_RAW, *against, "--", *_RECORDS)))
+
+
+def unclean(repo: Repo) -> list[str]:
+    """The paths at which the working tree may differ from HEAD, ignored files included."""
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
+    rows = os.fsdecode(repo.run("status", *options, "--", *_RECORDS)).split("\0")[:-1]
+    return [row[3:] for row in rows]
+
+
+def walk(repo: Repo, tip: str, statuses: str, paths: Sequence[str] = _RECORDS) -> Iterator[Change]:
+    """Changes with those statuses along the first parents of `tip`, oldest first."""
+    rows = repo.run("rev-list", "--first-parent", "--parents", "--reverse", tip).splitlines()
+    pairs = b"".join(b" ".join(row.split()[:2]) + b"\n" for row in rows)
+    # The first commit may hold a whole catalog, and can only add.
+    root = ("--root",) if "A" in statuses else ()
+    options = ("--stdin", *root, *_RAW, f"--diff-filter={statuses}")
+    return _changes(repo.run("diff-tree", *options, "--", *paths, stdin=pairs))
+
+
+def first_commits(repo: Repo, tip: str) -> dict[str, tuple[str, str]]:
+    """For each path ever under `records/`: the commit that added it, and that commit's date."""
+    rows = repo.text("rev-list", "--first-parent", "--no-commit-header", "--format=%H %cs", tip)
+    dates = dict(row.split() for row in rows.splitlines())
+    first: dict[str, tuple[str, str]] = {}
+    for change in walk(repo, tip, "A"):
+        first.setdefault(change.path, (change.commit, dates[change.commit]))
+    return first
+
+
+def commit_date(repo: Repo, commit: str) -> str:
+    return repo.text("rev-list", "-1", "--no-commit-header", "--format=%cs", commit)
+
+
+def absent(repo: Repo, commit: str) -> set[str]:
+    """The objects of a commit that a partial clone has not fetched."""
+    if not repo.partial:
+        return set()
+    rows = repo.text(
+        "rev-list", "--objects", "--missing=print", "--no-object-names", f"{commit}^{{tree}}"
+    )
+    return {row[1:] for row in rows.splitlines() if row.startswith("?")}
+
+
+def _changes(raw: bytes) -> Iterator[Change]:
+    fields, commit = iter(os.fsdecode(raw).split("\0")[:-1]), ""
+    for field in fields:
+        if not field.startswith(":"):
+            commit = field.strip()
+            continue
+        old_mode, new_mode, old, new, status = field[1:].split()
+        path = next(fields)
+        if status == "U":
+            raise InputError(f"{path} has a merge conflict", "run `ki fix`, then `git add records`")
+        yield Change(
+            path,
+            None if status == "A" else Blob(old_mode, old),
+            None if status == "D" else Blob(new_mode, new),
+            commit,
+        )
+
+
+def conflicted(repo: Repo) -> set[str]:
+    rows = os.fsdecode(repo.run("ls-files", "--unmerged", "-z", "--", *_RECORDS)).split("\0")[:-1]
+    return {row.split("\t", 1)[1] for row in rows}

@@ -1,0 +1,146 @@
+"""One state of a ledger, as records."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from kernelindex.rules.corrections import PERMANENT_FOLDERS, Corrections, oldest_first
+from kernelindex.rules.files import StoredFile
+from kernelindex.rules.signers import ALLOWED_SIGNERS, REVOKED_KEYS, Signers
+from kernelindex.storage import history
+from kernelindex.storage.config import Config
+from kernelindex.storage.git import Repo
+from kernelindex.storage.index import Index
+from kernelindex.storage.trees import CommitTree, PatchedTree, Tree, commit_with
+from kernelindex.values.kinds import ARTIFACTS, FOLDERS, path_of
+from kernelindex.values.limits import RECORD_BYTES
+from kernelindex.values.progress import progress
+from kernelindex.values.records import Json, Record
+
+
+class Lineage(NamedTuple):
+    head: str | None
+    tip: str | None
+    """Of the published branch."""
+    base: str | None
+    committed: bool
+    """The view is of the commit `head`, not of a working tree."""
+    doubt: str | None = None
+    """Why `base` is only a stand-in, if it is."""
+
+
+class View:
+    """Every record that it gives out was checked against its schema and its digest.
+
+    A file that fails either, or whose record was taken down, is not held.
+    """
+
+    def __init__(
+        self, repo: Repo, config: Config, lineage: Lineage, tree: Tree, anchor: str | None
+    ) -> None:
+        self.repo, self.config, self.lineage, self.tree = repo, config, lineage, tree
+        self.head, self.base = lineage.head, lineage.base
+        self._anchor = anchor  # the commit from which `tree` differs only by its loose files
+        self._read: dict[tuple[str, str], Record | None] = {}
+        self._folders: dict[str, list[Record]] = {}
+        self.damaged: set[str] = set()
+        """Files that were asked for and could not be trusted."""
+
+    def at(self, commit: str | None) -> "View":
+        """The ledger as a commit of the published branch had it."""
+        lineage = Lineage(commit, self.lineage.tip, commit, committed=True)
+        return View(self.repo, self.config, lineage, CommitTree(self.repo, commit), commit)
+
+    def since(self, commit: str) -> "View":
+        """This view's own commit, as a patch on another."""
+        changes = history.between(self.repo, commit, self.head or self.repo.empty_tree)
+        tree = commit_with(self.repo, commit, changes)
+        return View(self.repo, self.config, self.lineage._replace(base=commit), tree, commit)
+
+    @cached_property
+    def published(self) -> "View":
+        return self.at(self.base)
+
+    def patched(self, patch: Mapping[str, StoredFile | None]) -> "View":
+        """The ledger as it would be with these files written or, for None, deleted."""
+        tree = PatchedTree(self.repo, self.tree, patch)
+        return View(self.repo, self.config, self.lineage, tree, self._anchor)
+
+    def remember(self, record: Record) -> None:
+        """Spare a second reading of a record that this view holds."""
+        self._read[record.folder, record.digest] = record
+
+    def get(self, folder: str, digest: str) -> Record | None:
+        if (key := (folder, digest)) not in self._read:
+            file = self.tree.file(path_of(folder, digest))
+            self._read[key] = self._trusted(file) if file else None
+        return None if self.taken_down(folder, digest) else self._read[key]
+
+    def find(self, digest: str) -> Record | None:
+        return next(filter(None, (self.get(folder, digest) for folder in FOLDERS)), None)
+
+    def all(self, folder: str) -> list[Record]:
+        """By digest."""
+        if folder not in self._folders:
+            files = progress(self.tree.files(f"records/{folder}"), f"reading {folder}")
+            valid = sorted(filter(None, map(self._trusted, files)), key=lambda r: r.digest)
+            for record in valid:
+                self.remember(record)
+            self._folders[folder] = [r for r in valid if not self.taken_down(folder, r.digest)]
+        return self._folders[folder]
+
+    def _trusted(self, file: StoredFile) -> Record | None:
+        if (record := file.record) is None and file.well_placed:
+            self.damaged.add(file.path)
+        return record
+
+    def artifact(self, digest: str) -> bytes | None:
+        file = self.tree.file(path_of(ARTIFACTS, digest))
+        return (
+            file.data
+            if file and file.digest == digest and not self.taken_down(ARTIFACTS, digest)
+            else None
+        )
+
+    def taken_down(self, folder: str, digest: str) -> bool:
+        return folder not in PERMANENT_FOLDERS and self.corrections.taken_down(folder, digest)
+
+    @cached_property
+    def corrections(self) -> Corrections:
+        return Corrections(self.all("corrections"))
+
+    @cached_property
+    def sources(self) -> dict[str, Record]:
+        return {source.spec["slug"]: source for source in oldest_first(self.all("sources"))}
+
+    @cached_property
+    def signers(self) -> Signers:
+        """From the base, never from the change under review."""
+        allowed, revoked = (
+            (self.base and self.repo.blob(f"{self.base}:{path}", RECORD_BYTES)) or b""
+            for path in (ALLOWED_SIGNERS, REVOKED_KEYS)
+        )
+        return Signers(
+            allowed.decode("utf-8-sig", "replace"), revoked.decode("utf-8-sig", "replace")
+        )
+
+    def metadata(self, record: Record) -> Json:
+        return self.corrections.metadata(record)
+
+    def labels(self, record: Record) -> dict[str, str]:
+        return self.metadata(record).get("labels", {})  # type: ignore[no-any-return]
+
+    def title(self, record: Record) -> str:
+        metadata = self.metadata(record)
+        return str(metadata.get("title") or record.spec.get("name") or metadata["name"])
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.repo, self.tree, self._anchor)
+
+    def runs(self, **where: str) -> list[Record]:
+        """The runs with that `group`, `workload`, `protocol`, `environment` or `implementation`."""
+        return self.held("runs", self.index.runs(**where))
+
+    def held(self, folder: str, digests: list[str]) -> list[Record]:
+        return list(filter(None, (self.get(folder, digest) for digest in digests)))
