@@ -1,0 +1,62 @@
+import pytest
+
+from importers import samples
+
+LABELS = {"project": "source code club", "revision": "submission-1", "workload": "one case"}
+
+
+@pytest.mark.parametrize("between", ["", "\t", "\n", ": ", "\n\n"])
+def test_labels_are_read_however_a_browser_parts_them(imports, between):
+    imports("page", {"page.txt": samples.page(between).replace("  ", "\xa0\xa0")})
+
+    run = imports.one("runs")
+    assert run.digest == samples.digest(samples.bundle()["run"])
+    assert run.metadata["labels"] == LABELS | {"published": "2026-02-03"}
+
+
+def test_just_the_json_gives_the_same_run(imports):
+    written = imports("page", {"run.json": samples.bundle()})
+    assert samples.digest(samples.bundle()["run"]) in written["added"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "what"),
+    [
+        ('"mean": 5000', '"mean": 4000', "the run's digest"),
+        ('"name": "h"', '"name": "other"', "the protocol's digest"),
+        ("NVIDIA H100", "NVIDIA B200", "the environment's digest"),
+    ],
+)
+def test_an_edited_page_is_refused(imports, old, new, what):
+    assert what in imports.refusal("page", {"page.txt": samples.page().replace(old, new)})
+
+
+def test_the_comparison_key_is_checked_once_the_workload_is_held(imports):
+    imports("catalog", samples.EVERY["catalog"])
+    text = samples.page().replace(samples.key(samples.bundle())[:23], "sha256:" + "0" * 16)
+    assert "the comparison key" in imports.refusal("page", {"page.txt": text})
+
+
+def test_a_page_with_its_manifest_folded_says_to_open_it(imports):
+    text = samples.page().partition("{")[0]
+    assert "Show manifest" in imports.refusal("page", {"page.txt": text})
+
+
+def test_an_unknown_source_yields_to_a_stated_one(imports):
+    imports("page", {"page.txt": samples.page()})
+    assert imports.view().sources["board"].spec["name"] == "The Board"
+
+    imports("catalog", samples.EVERY["catalog"])
+    assert imports.view().sources["board"].spec["license"] == "CC0-1.0"
+
+
+def test_a_held_source_is_left_alone(imports):
+    imports("catalog", samples.EVERY["catalog"])
+    assert imports("page", {"page.txt": samples.page()})["added"] == []
+
+
+def test_the_leaderboard_is_credited_with_no_licence(imports):
+    imports("page", {"page.txt": samples.page(source="sol-execbench")})
+    source = imports.one("sources").spec
+    assert source["name"] == "NVIDIA SOL-ExecBench"
+    assert "license" not in source

@@ -1,0 +1,104 @@
+"""Triton's and Liger's tables, and what spreadsheets do to them."""
+
+import csv
+import io
+import re
+
+import pytest
+
+from importers.samples import FACTS, LIGER, TRITON
+
+TABLES = {"triton": TRITON, "liger": LIGER}
+
+
+def resaved(text, delimiter=",", cell=str, title=(), header=str):
+    first, *rows = csv.reader(io.StringIO(text))
+    out = io.StringIO()
+    body = [[*map(header, first), ""], *([*map(cell, row), ""] for row in rows), [""] * len(first)]
+    csv.writer(out, delimiter=delimiter).writerows([*title, *body])
+    return out.getvalue()
+
+
+def decimal_comma(cell):
+    return cell.replace(".", ",") if re.fullmatch(r"\d+\.\d+", cell) else cell
+
+
+@pytest.mark.parametrize("format", TABLES)
+@pytest.mark.parametrize(
+    "how",
+    [
+        {"delimiter": ";"},
+        {"delimiter": "\t"},
+        {"delimiter": ";", "cell": decimal_comma},
+        {"title": [["Results", "", ""], ["Saved on", "2026-07-10"], []]},
+        {"header": str.upper},
+        {"cell": lambda cell: cell.replace("2026-01-02 ", "2026/1/2 ").removesuffix(".000000")},
+    ],
+    ids=["semicolons", "tabs", "decimal commas", "title rows", "capitals", "dates and sizes"],
+)
+def test_a_table_saved_again_gives_the_same_digests(imports, format, how):
+    clean = imports(format, {"a.csv": TABLES[format]}, dry_run=True, **FACTS)
+    again = imports(format, {"a.csv": resaved(TABLES[format], **how)}, dry_run=True, **FACTS)
+    assert again["added"] == clean["added"]
+
+
+@pytest.mark.parametrize(
+    ("format", "text"),
+    [
+        ("triton", "N;A (ms)\n1,024;2.5\n"),
+        ("triton", "N;A (ms)\n1.024;2,5\n"),
+        ("liger", LIGER.replace("2026-01-02 03:04:05", "1/2/2026 3:04")),
+    ],
+)
+def test_a_value_with_two_readings_is_refused(imports, format, text):
+    said = imports.refusal(format, {"a.csv": text}, **FACTS)
+    assert "a.csv:2: " in said
+    assert "read in only one way" in said
+
+
+@pytest.mark.parametrize(("unit", "first"), [("GB/s", "a"), ("TFLOPS", "a"), ("Time (ms)", "b")])
+def test_the_unit_decides_which_way_is_better(imports, unit, first):
+    runs = imports("triton", {"t.csv": f"M,N,A ({unit}),B ({unit})\n8,16,3.5,2.5\n"}, **FACTS)[
+        "runs"
+    ]
+    assert [run["name"] for run in runs if run["rank"] == 1] == [f"mylib/{first}@1.0"]
+    assert imports.one("workloads").spec["axes"] == {"m": 8, "n": 16}
+
+
+def test_sizes_are_asked_for_when_the_header_does_not_mark_them(imports):
+    table = {"t.csv": ",M,N,A\n0,8.0,16.0,3.5\n"}
+    assert "--axes" in imports.refusal("triton", table, unit="ms", **FACTS)
+
+    imports("triton", table, unit="ms", axes="M,N", statistic="median", **FACTS)
+    assert imports.times("median") == [3_500_000]
+
+
+def test_a_marker_or_a_bound_is_no_result(imports):
+    table = "N,A (ms),A-min (ms)\n1,2.5,1\n2,-1,1\n3,0,1\n4,nan,1\n5,,1\n"
+    written = imports("triton", {"t.csv": table}, **FACTS)
+    assert [run["shown"] for run in written["runs"]] == ["2.50 ms"]
+    assert imports.skipped(written)["no measured value for A"] == 4
+
+
+def test_a_short_row_is_refused_with_its_line(imports):
+    assert "t.csv:4: the row has 2 cells" in imports.refusal(
+        "triton", {"t.csv": TRITON + "8,1\n"}, **FACTS
+    )
+
+
+def test_liger_ranks_providers_on_one_workload_and_memory_apart(imports):
+    runs = imports("liger", {"a.csv": LIGER})["runs"]
+
+    assert {(run["shown"], run["rank"], run["groupSize"]) for run in runs} == {
+        ("250.0 µs", 1, 2), ("750.0 µs", 2, 2), ("12.5 MB", 1, 1),
+    }  # fmt: skip
+    kept = [
+        each["statistic"] for run in imports.specs("runs") for each in run.get("measurements", [])
+    ]
+    assert sorted(kept) == ["median", "p20", "p80"]
+
+
+def test_parameters_that_differ_only_in_case_stay_apart(imports):
+    text = LIGER.replace('""M"": 8, ""H"": null', '""M"": 8, ""m"": 4')
+    text = text.replace('0.001, ""M"": 8', '0.001, ""M"": 2, ""m"": 4')
+    assert {run["groupSize"] for run in imports("liger", {"a.csv": text})["runs"]} == {1}

@@ -1,0 +1,50 @@
+"""Manifests as kernelindex.com publishes them, checked against the digests that it claims."""
+
+from collections.abc import Mapping
+
+from kernelindex.authoring.batch import Batch
+from kernelindex.importers.fields import Node
+from kernelindex.rules.groups import group_of
+from kernelindex.values.errors import Refused
+from kernelindex.values.records import Json
+from kernelindex.values.words import clip, quoted
+
+_PARTS = {"protocol": "BenchmarkProtocol", "environment": "ExecutionEnvironment"}
+Labels = Mapping[str, str | None]
+
+
+def add_manifest(
+    batch: Batch, node: Node, *kinds: str, labels: Labels | None = None, title: str | None = None
+) -> str:
+    """Add a manifest, with what upstream keeps outside it in its metadata."""
+    if node["kind"].value not in kinds:
+        raise node["kind"].is_not(" or ".join(kinds))
+    metadata = dict(node["metadata"].mapping())
+    if added := {key: clip(value, 200) for key, value in (labels or {}).items() if value}:
+        own = node["metadata"]["labels"]
+        metadata["labels"] = (own.mapping() if own.present else {}) | added
+    if title:
+        metadata["title"] = clip(title, 200)
+    return batch.add(node.mapping() | {"metadata": metadata}, node.origin)
+
+
+def add_run(batch: Batch, bundle: Node, labels: Labels) -> str:
+    """Add `{run, protocol, environment}`. The run must name the other two."""
+    run = add_manifest(batch, bundle["run"], "BenchmarkRun", labels=labels)
+    for part, kind in _PARTS.items():
+        claim = bundle["run"]["spec"][f"{part}Digest"]
+        confirm(claim, f"the {part}'s digest", add_manifest(batch, bundle[part], kind))
+    return run
+
+
+def comparison_key(bundle: Node, workload: Json) -> str:
+    return group_of(bundle["run"]["spec"].value).comparison_key(workload)
+
+
+def confirm(claim: Node, what: str, found: object) -> None:
+    if claim.value != found:
+        error = claim.fault(
+            f"{what} is given as {quoted(claim.value)}, but the content gives {quoted(found)}",
+            "the input was changed after it was published; get it again",
+        )
+        raise Refused(error.message, findings=error.findings)

@@ -1,0 +1,116 @@
+"""What an importer is given. A plugin is `read(request) -> None`, and adds to `request.batch`."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from kernelindex.authoring.batch import Batch, Origin
+from kernelindex.importers.options import OPTIONS, flag
+from kernelindex.storage.view import View
+from kernelindex.values.errors import InputError, KiError, Refused
+from kernelindex.values.findings import Finding
+from kernelindex.values.words import clip, count
+
+MOST_BAD_ROWS = 100
+"""Reading stops once this many rows are bad, unless they are being skipped."""
+_STAND_INS = {"observed_at": "2000-01-01T00:00:00Z", "unit": "ms", "level": "1"}
+
+
+@dataclass
+class ImportRequest:
+    paths: Sequence[Path]
+    options: Mapping[str, Any]
+    """The flags, over the ledger's defaults, by their Python names: `observed_at`."""
+    view: View
+    batch: Batch
+    skip_invalid: bool = False
+    used: set[str] = field(default_factory=set, init=False)
+    _missing: set[str] = field(default_factory=set, init=False)
+    _faults: list[KiError] = field(default_factory=list, init=False)
+    _unknown: dict[str, None] = field(default_factory=dict, init=False)
+
+    def option(self, name: str) -> Any:
+        self.used.add(name)
+        return self.options.get(name)
+
+    def need(self, name: str) -> str:
+        """An option that the file does not replace. If it is missing, reading goes on with a
+        stand-in, so that the import can fail with the list of everything that is missing."""
+        if value := self.option(name):
+            return str(value)
+        self._missing.add(name)
+        return _STAND_INS.get(name, "missing")
+
+    def note(self, text: str) -> None:
+        if text not in self.batch.notes:
+            self.batch.notes.append(text)
+
+    def know(self, keys: Iterable[str], known: str) -> None:
+        """Remember the keys that are not among the words of `known`, to name them once."""
+        names = known.split()
+        self._unknown.update(dict.fromkeys(key for key in keys if key not in names))
+
+    def skip(self, reason: str, origin: Origin) -> None:
+        self.batch.skip(reason, origin)
+
+    @contextmanager
+    def row(self, origin: Origin) -> Iterator[None]:
+        """Read one row. If it is bad, reading goes on, and the import fails or skips it."""
+        drafts, artifacts = len(self.batch.drafts), len(self.batch.artifacts)
+        try:
+            yield
+        except KiError as error:
+            _cut(self.batch.drafts, drafts)
+            _cut(self.batch.artifacts, artifacts)
+            if not error.findings:
+                error.findings = (_located(error, origin),)
+            if self.skip_invalid:
+                self.skip(f"invalid: {error.findings[0].message}", origin)
+            else:
+                self._faults.append(error)
+        if len(self._faults) >= MOST_BAD_ROWS:
+            self.finish()
+
+    def finish(self) -> None:
+        """Fail if a flag is missing or a row was bad."""
+        findings = list(dict.fromkeys(f for error in self._faults for f in error.findings))
+        if self._missing:
+            names = [name for name in OPTIONS if name in self._missing]
+            flags = [f"{flag(name)} {OPTIONS[name].metavar}" for name in names]
+            width = max(map(len, flags))
+            lines = [
+                f"\n  {typed:{width}}  {OPTIONS[name].meaning}"
+                for name, typed in zip(names, flags, strict=True)
+            ]
+            raise InputError(
+                "the input does not say these, so give them as flags:" + "".join(lines),
+                "defaults can go under [import] in kernelindex.toml",
+                findings,
+            )
+        if self._faults:
+            unreadable = any(isinstance(error, InputError) for error in self._faults)
+            bad = count(len(self._faults), "bad row")
+            stopped = "stopped after " if len(self._faults) >= MOST_BAD_ROWS else ""
+            raise (InputError if unreadable else Refused)(
+                f"{stopped}{bad}; nothing was written",
+                "mend the input, or leave bad rows out with --skip-invalid",
+                findings,
+            )
+        if self._unknown:
+            self.note(f"Unknown keys were ignored: {clip(', '.join(self._unknown), 1000)}.")
+
+
+def _cut(added: dict[str, Any], size: int) -> None:
+    while len(added) > size:
+        added.popitem()
+
+
+def _located(error: KiError, origin: Origin) -> Finding:
+    """The error as a finding. Its message may start with the place, more exactly than `origin`."""
+    place = re.match(rf"{re.escape(origin.path)}(?::([0-9]+))?: ", error.message)
+    line = int(place[1]) if place and place[1] else origin.line
+    message = error.message[place.end() if place else 0 :]
+    return Finding(check="import", path=origin.path, line=line, message=message, hint=error.hint)

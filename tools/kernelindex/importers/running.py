@@ -1,0 +1,61 @@
+"""One import: settle the options, call the plugin, and store what it made."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from kernelindex.authoring.batch import Batch
+from kernelindex.authoring.store import store
+from kernelindex.importers.dropping import store_what_passes
+from kernelindex.importers.options import flag, read_options
+from kernelindex.importers.request import ImportRequest
+from kernelindex.importers.sniffing import refuse_other_formats
+from kernelindex.storage.view import View
+from kernelindex.values import plugins
+from kernelindex.values.errors import InputError, KiError
+from kernelindex.values.results import Written
+
+
+def run_import(
+    view: View,
+    format: str,
+    paths: Sequence[str | Path],
+    options: Mapping[str, Any] | None = None,
+    *,
+    skip_invalid: bool = False,
+    dry_run: bool = False,
+) -> Written:
+    read = plugins.load("importers", format)
+    given = read_options(options or {})
+    files = list(dict.fromkeys(Path(path) for path in paths))
+    request = ImportRequest(files, _defaults(view, format) | given, view, Batch(), skip_invalid)
+    try:
+        with plugins.blamed(format):
+            read(request)
+        request.finish()
+    except KiError:
+        refuse_other_formats(format, files)
+        raise
+    if not request.batch.drafts:
+        _explain_nothing(format, request)
+    if unused := [flag(name) for name in given if given[name] and name not in request.used]:
+        request.note(f"Not used, as the input says it or has no use for it: {', '.join(unused)}.")
+    return (store_what_passes if skip_invalid else store)(view, request.batch, dry_run)
+
+
+def _defaults(view: View, format: str) -> dict[str, Any]:
+    """`[import]` of the configuration, under `[import.<format>]`."""
+    table = view.config.import_defaults
+    shared = {key: value for key, value in table.items() if not isinstance(value, dict)}
+    own = table[format] if isinstance(table.get(format), dict) else {}
+    where = "kernelindex.toml: [import] "
+    return read_options(shared, where) | read_options(own, where)
+
+
+def _explain_nothing(format: str, request: ImportRequest) -> None:
+    if not request.paths:
+        raise InputError(f"there is nothing to import as {format}", "name a file")
+    refuse_other_formats(format, request.paths)
+    if not request.batch.skipped:
+        names = ", ".join(map(str, request.paths))
+        raise InputError(f"no results were found in {names}", f"give the output of {format}")

@@ -1,0 +1,81 @@
+"""The protocol, environment and project of a result: what the file says, and then the flags."""
+
+import re
+from dataclasses import dataclass
+
+from kernelindex.importers.request import ImportRequest
+from kernelindex.problems import spelling
+from kernelindex.values.records import Json, manifest, stated
+from kernelindex.values.words import clip
+
+UNSTATED_TIMER = "harness_reported"
+
+
+@dataclass(frozen=True)
+class Harness:
+    """One way of measuring. Fields that the file does not state are None."""
+
+    slug: str
+    """Names the protocol, and its comparability family."""
+    name: str
+    title: str
+    repository: str | None
+    statistic: str = "mean"
+    version: str | None = None
+    commit: str | None = None
+    timer: str | None = None
+    comparator: str | None = None
+    """None if the harness checks no correctness."""
+    notes: str | None = None
+
+
+def token(text: str) -> str:
+    """Any text as a token."""
+    word = re.sub("_+", "_", spelling.token(text)).strip("_")
+    return word if word[:1].isalpha() else f"x{word}"
+
+
+def protocol(request: ImportRequest, harness: Harness) -> Json:
+    version = harness.version or request.option("harness_version")
+    timer = harness.timer or token(request.option("timer") or UNSTATED_TIMER)
+    checked = {"reference": "definition reference implementation", "comparator": harness.comparator}
+    tool = {"name": harness.name, "version": version, "repository": harness.repository}
+    spec = {
+        "harness": stated(tool | {"commit": harness.commit}),
+        "measurement": {"timer": timer, "primaryStatistic": harness.statistic},
+        "correctness": checked if harness.comparator else None,
+        "comparability": stated({"family": token(harness.slug), "notes": harness.notes}),
+    }
+    details = [each for each in (version, timer) if each and each != UNSTATED_TIMER]
+    name = spelling.name(" ".join([harness.slug, *details]))
+    title = clip(", ".join([harness.title, *details]), 200)
+    return manifest("BenchmarkProtocol", name, spec, title=title)
+
+
+def environment(
+    request: ImportRequest,
+    gpu: str | None = None,
+    *,
+    hardware: Json | None = None,
+    software: Json | None = None,
+    settings: Json | None = None,
+) -> Json:
+    device = spelling.hardware((gpu or request.need("gpu")).strip()) | stated(hardware or {})
+    spec = {
+        "hardware": device,
+        "software": stated(software or {}),
+        "settings": stated(settings or {}) or None,
+    }
+    name = spelling.name(" ".join([device["product"], *_versions(spec["software"])]))
+    return manifest("ExecutionEnvironment", name, spec, title=clip(device["product"], 200))
+
+
+def _versions(software: Json | None) -> list[str]:
+    found: list[str] = []
+    for value in (software or {}).values():
+        found += _versions(value) if isinstance(value, dict) else [value]
+    return found
+
+
+def project(name: str) -> Json:
+    return manifest("SoftwareProject", spelling.name(name), {"name": name})

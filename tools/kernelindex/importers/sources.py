@@ -1,0 +1,29 @@
+"""Source records: who published copied results, and on what terms."""
+
+from kernelindex.authoring.batch import Origin
+from kernelindex.importers.request import ImportRequest
+from kernelindex.values.records import Json, manifest
+
+KNOWN: dict[str, Json] = {
+    "sol-execbench": {
+        "name": "NVIDIA SOL-ExecBench",
+        "url": "https://research.nvidia.com/benchmarks/sol-execbench",
+        "attribution": "Results from NVIDIA's SOL-ExecBench leaderboard",
+        "terms": "Subject to the terms of NVIDIA's website. No licence is claimed here.",
+        # The catalog's date for this source, so that a page and the catalog give one record.
+        "at": "2026-08-15T02:02:57.440Z",
+    },
+}
+_BEFORE_ANY_STATED = "1970-01-01T00:00:00Z"
+
+
+def source(slug: str, stated: Json) -> Json:
+    """A Source with the stated fields, and what we know of that source for the rest."""
+    return manifest("Source", slug, {"slug": slug, **KNOWN.get(slug, {}), **stated})
+
+
+def credit(request: ImportRequest, slug: str, origin: Origin, name: str | None = None) -> None:
+    """Add a Source unless one is held. One that we know nothing of yields to any stated later."""
+    if slug not in request.view.sources:
+        stated = {} if slug in KNOWN else {"name": name or slug, "at": _BEFORE_ANY_STATED}
+        request.batch.add(source(slug, stated), origin)
