@@ -10,27 +10,32 @@ Examples:
 
 import shlex
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
-from kernelindex.commands.common import Outcome
+from kernelindex.commands.common import Outcome, add_dry_run, warn
+from kernelindex.reports import terminal
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR", help="a new or empty folder")
     parser.add_argument("--tool", metavar="URL@COMMIT", help="where the workflows get ki")
-    parser.add_argument("--dry-run", action="store_true", help="list the files, and write nothing")
+    add_dry_run(parser)
 
 
 def run(args: Namespace) -> Outcome:
     from kernelindex.scaffold import init
 
-    made = init(args.folder, tool=args.tool, dry_run=args.dry_run)
+    folder = Path(args.ledger, args.folder)
+    made = init(folder, tool=args.tool, dry_run=args.dry_run)
     if made["dryRun"]:
         lines = [f"Would make a ledger in {made['path']}:", *(f"  {x}" for x in made["files"])]
     else:
         lines = [
             f"Made a ledger in {made['path']}. Its README.md says how to add results. First:",
-            f"  cd {shlex.quote(args.folder)} && git add . && git commit -m 'Start the ledger'",
+            f"  cd {shlex.quote(str(folder))} && git add . && git commit -m 'Start the ledger'",
         ]
     if made["tool"]:
         lines.append(f"The workflows install {made['tool']}")
-    return Outcome(made, "\n".join(lines + [f"warning: {each}" for each in made["warnings"]]))
+    for warning in made["warnings"]:
+        warn(warning)
+    return Outcome(made, terminal.lines(*lines))

@@ -1,13 +1,14 @@
 """Making the repository, its files and its hooks."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 from typing import TypedDict
 
 from kernelindex.scaffold import pin
 from kernelindex.scaffold.files import REQUIREMENTS, ledger_files
-from kernelindex.scaffold.programs import run_in
+from kernelindex.storage.git import Git, Repo, apart_from_caller
 from kernelindex.values.errors import InputError
 
 
@@ -34,8 +35,7 @@ def init(
     missing = _missing(root, ledger_files(requirement))
     hook_failure = None
     if not dry_run:
-        _make_repository(root)
-        _write(root, missing)
+        _write(root, missing, _make_repository(root))
         hook_failure = _install_hooks(root)
     return {
         "path": str(root),
@@ -63,17 +63,18 @@ def _missing(root: Path, files: dict[str, bytes]) -> dict[str, bytes]:
     return {path: data for path, data in files.items() if path not in present}
 
 
-def _make_repository(root: Path) -> None:
+def _make_repository(root: Path) -> Path:
+    """Gives its git directory."""
     root.mkdir(parents=True, exist_ok=True)
-    if (made := run_in(root, "git", "init", "--quiet")).returncode:
-        raise InputError(f"git could not make a repository in {root}: {made.stderr.strip()}")
-    if run_in(root, "git", "rev-parse", "--verify", "HEAD").returncode:
-        run_in(root, "git", "symbolic-ref", "HEAD", "refs/heads/main")
+    Git(root).run("init", "--quiet")
+    repo = Repo(root)
+    if repo.commit("HEAD") is None:
+        repo.run("symbolic-ref", "HEAD", "refs/heads/main")
+    return repo.git_dir
 
 
-def _write(root: Path, files: dict[str, bytes]) -> None:
-    git_dir = run_in(root, "git", "rev-parse", "--absolute-git-dir").stdout.rstrip("\n")
-    partial = Path(git_dir, f"ki-init-{os.getpid()}")
+def _write(root: Path, files: dict[str, bytes], git_dir: Path) -> None:
+    partial = git_dir / f"ki-init-{os.getpid()}"
     for path, data in files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         partial.write_bytes(data)
@@ -84,7 +85,9 @@ def _write(root: Path, files: dict[str, bytes]) -> None:
 
 def _install_hooks(root: Path) -> str | None:
     """Why the hooks could not be installed, if so."""
-    done = run_in(root, sys.executable, "-m", "pre_commit", "install")
+    command = [sys.executable, "-m", "pre_commit", "install"]
+    with apart_from_caller():
+        done = subprocess.run(command, cwd=root, capture_output=True, text=True, errors="replace")
     if not done.returncode:
         return None
     said = " ".join((done.stdout + done.stderr).split())

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from kernelindex.scaffold.programs import run_in
+from kernelindex.storage.git import Git
 from kernelindex.values.errors import InputError
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -41,8 +41,8 @@ def installed() -> str | None:
 def _of_clone(folder: Path) -> str | None:
     if not (folder / ".git").exists():
         return None
-    commit = run_in(folder, "git", "rev-parse", "HEAD").stdout.strip()
-    remote = run_in(folder, "git", "config", "remote.origin.url").stdout.strip()
+    commit = Git(folder).ask("rev-parse", "HEAD") or ""
+    remote = Git(folder).ask("config", "remote.origin.url") or ""
     return _requirement(remote, commit) or _requirement(folder.as_uri(), commit)
 
 

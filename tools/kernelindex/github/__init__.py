@@ -1,0 +1,1 @@
+"""What the workflows do on GitHub, so that the YAML holds no logic."""

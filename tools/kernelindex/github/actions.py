@@ -1,0 +1,53 @@
+"""What GitHub Actions tells a job."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kernelindex.authoring.reading import parse_json, read_text
+from kernelindex.rules.references import dig
+from kernelindex.values.errors import InputError
+
+_NEEDED = ("API_URL", "SERVER_URL", "REPOSITORY", "RUN_ID", "EVENT_PATH", "TOKEN")
+
+
+@dataclass(frozen=True)
+class Job:
+    api: str
+    """The repository's address in the REST API."""
+    server: str
+    url: str
+    """This run's page."""
+    head: str | None
+    """The commit to judge, if a pull request's workflow started the job."""
+    pull: str | None
+    """The pull request to judge, if a maintainer started it."""
+    summary: Path | None
+    token: str = field(repr=False)
+
+
+def current_job(environ: Mapping[str, str]) -> Job:
+    given = {name: environ.get(f"GITHUB_{name}", "").strip() for name in _NEEDED}
+    if missing := [f"GITHUB_{name}" for name, value in given.items() if not value]:
+        raise InputError(
+            f"not set: {', '.join(missing)}",
+            "this command is for .github/workflows/verdict.yml; elsewhere, use `ki review`",
+        )
+    path = Path(given["EVENT_PATH"])
+    event = parse_json(read_text(path), path)
+    head, pull = dig(event, "workflow_run", "head_sha"), str(dig(event, "inputs", "pull"))
+    if not (head or pull.isdecimal()):
+        raise InputError(
+            f"{path} names neither a workflow run nor a pull request's number",
+            "start the job by workflow_run, or by workflow_dispatch with the input `pull`",
+        )
+    summary = environ.get("GITHUB_STEP_SUMMARY")
+    return Job(
+        api=f"{given['API_URL']}/repos/{given['REPOSITORY']}",
+        server=given["SERVER_URL"],
+        url=f"{given['SERVER_URL']}/{given['REPOSITORY']}/actions/runs/{given['RUN_ID']}",
+        head=head,
+        pull=None if head else str(int(pull)),
+        summary=Path(summary) if summary else None,
+        token=given["TOKEN"],
+    )

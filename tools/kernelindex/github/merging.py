@@ -1,0 +1,47 @@
+"""A pull request as git objects, and what main would be with it. Nothing is checked out."""
+
+import os
+
+from kernelindex.github.actions import Job
+from kernelindex.github.pulls import Pull
+from kernelindex.storage.git import Repo
+from kernelindex.values.errors import Refused
+from kernelindex.values.findings import Finding
+
+# For a private ledger. The token stays in the environment: off the disk, and out of any message.
+_HELPER = '!f() { echo username=x-access-token; echo "password=$GITHUB_TOKEN"; }; f'
+_COMMITTER = ("-c", "user.name=kernelindex", "-c", "user.email=kernelindex@invalid")
+
+
+def fetch(repo: Repo, job: Job, pull: Pull) -> None:
+    """git refuses malformed trees on the way in."""
+    settings = ("-c", f"credential.{job.server}.helper={_HELPER}", "-c", "fetch.fsckObjects=true")
+    options = ("--quiet", "--no-tags", "--no-recurse-submodules")
+    status, _, error = repo.attempt(
+        *settings, "fetch", *options, "origin", f"refs/pull/{pull.number}/head"
+    )
+    if status:
+        raise _refusal(f"git could not fetch the change: {error}", "mend it, or run the job again")
+
+
+def merged(repo: Repo, main: str, head: str) -> str:
+    """A commit, on no branch, whose tree is what merging or squashing would publish."""
+    options = ("--write-tree", "--name-only", "--no-messages", "-z")
+    status, output, error = repo.attempt("merge-tree", *options, main, head)
+    tree, *conflicts = os.fsdecode(output).removesuffix("\0").split("\0")
+    if conflicts:
+        message = "this file conflicts with the published branch"
+        hint = "merge the published branch into yours, run `ki fix`, and commit"
+        raise _refusal(message, hint, conflicts)
+    if status:
+        hint = "start your branch from the published one"
+        raise _refusal(f"git could not merge the change: {error or 'a conflict'}", hint)
+    parents = ("-p", main, "-p", head)
+    return repo.text(*_COMMITTER, "commit-tree", "--no-gpg-sign", *parents, "-m", "Verdict", tree)
+
+
+def _refusal(message: str, hint: str, paths: list[str] | None = None) -> Refused:
+    found = (
+        Finding(check="merge", path=path, message=message, hint=hint) for path in paths or [""]
+    )
+    return Refused(message, hint, found)

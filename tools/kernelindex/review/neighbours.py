@@ -1,0 +1,78 @@
+"""The published group that a new one is most like."""
+
+from functools import cached_property
+
+from kernelindex.checks.near_duplicate import nearest
+from kernelindex.queries.compare import group_differences
+from kernelindex.queries.parts import Parts
+from kernelindex.queries.standings import Standings
+from kernelindex.review.results import Nearest
+from kernelindex.rules.differences import flatten
+from kernelindex.rules.groups import Group
+from kernelindex.storage.view import View
+from kernelindex.values.records import Record
+from kernelindex.values.results import Difference
+
+
+class Neighbours:
+    """Looks among the groups of the same workload, else of the same operation, else of the
+    likest operation of its family."""
+
+    def __init__(self, view: View, published: Standings) -> None:
+        self._view, self._published = view, published
+        self._fields: dict[str, frozenset[tuple[str, str]]] = {}
+        self._likest: dict[str, tuple[Record, list[Difference]] | None] = {}
+
+    def of(self, parts: Parts) -> Nearest | None:
+        candidates, apart = self._candidates(parts)
+        if not candidates:
+            return None
+        other = min(candidates, key=lambda each: self._distance(parts.group, each.group))
+        differing = group_differences(self._view, [parts.group, other.group])
+        return {**other.group_summary(), "differences": apart + differing}
+
+    def _candidates(self, parts: Parts) -> tuple[list[Parts], list[Difference]]:
+        """And how their operation differs from this run's, if it does."""
+        operation = parts.operation
+        for digest in (parts.group.workload, operation and operation.digest):
+            if digest in self._ranked:
+                return self._ranked[digest], []
+        if operation is None or not (likest := self._likest_operation(operation)):
+            return [], []
+        return self._ranked[likest[0].digest], [
+            {"field": f"operation.{each['field']}", "values": each["values"]} for each in likest[1]
+        ]
+
+    def _likest_operation(self, operation: Record) -> tuple[Record, list[Difference]] | None:
+        if operation.digest not in self._likest:
+            kin = (
+                other
+                for other in self._published.view.all("operations")
+                if other.digest in self._ranked and other.spec["family"] == operation.spec["family"]
+            )
+            self._likest[operation.digest] = nearest(operation, kin)
+        return self._likest[operation.digest]
+
+    @cached_property
+    def _ranked(self) -> dict[str, list[Parts]]:
+        """One ranked run of each published group, under its workload and under its operation."""
+        found: dict[str, list[Parts]] = {}
+        for group, runs in self._published.groups().items():
+            if run := next((run for run in runs if not self._published.ineligible(run)), None):
+                parts = self._published.parts(run)
+                found.setdefault(group.workload, []).append(parts)
+                if parts.operation:
+                    found.setdefault(parts.operation.digest, []).append(parts)
+        return found
+
+    def _distance(self, one: Group, other: Group) -> int:
+        pairs = zip(("workloads", "protocols", "environments"), one, other, strict=False)
+        fields = sum(len(self._flat(folder, a) ^ self._flat(folder, b)) for folder, a, b in pairs)
+        return fields + (one.metric != other.metric)
+
+    def _flat(self, folder: str, digest: str) -> frozenset[tuple[str, str]]:
+        if digest not in self._fields:
+            record = self._view.get(folder, digest)
+            fields = flatten(record.spec) if record else {folder: digest}
+            self._fields[digest] = frozenset((key, repr(value)) for key, value in fields.items())
+        return self._fields[digest]
