@@ -30,8 +30,8 @@ class Context:
     new: Sequence[Record]
     """The valid records that are not yet published. Policy judges these alone."""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
-    new_paths: Sequence[str] = ()
-    """Of every new file, artifacts included."""
+    added: Sequence[str] = ()
+    """The path of every file that the base lacks, artifacts included."""
     breaches: Mapping[str, Breach] = field(default_factory=dict)
 
     def of_kind(self, *kinds: str) -> list[Record]:

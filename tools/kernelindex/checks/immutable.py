@@ -15,7 +15,7 @@ def check(context: Context) -> Iterator[Finding]:
         if not kept and not (now is None and _taken_down(context, path)):
             yield _altered(context, path, breach)
     if context.view.corrections.by_subject:
-        for path in context.new_paths:
+        for path in context.added:
             if _taken_down(context, path):
                 yield Finding(
                     path=path,

@@ -21,7 +21,7 @@ def run_checks(view: View, survey: Survey) -> list[Finding]:
     new = [record for file in survey.new if (record := file.record)]
     for record in new:
         view.remember(record)
-    context = Context(view, new, new_paths=[f.path for f in survey.new], breaches=survey.breaches)
+    context = Context(view, new, added=survey.added, breaches=survey.breaches)
     findings = [
         replace(found, check=entry.name)
         for entry in registered("checks")
@@ -61,7 +61,7 @@ def weighed(view: View, findings: Iterable[Finding], strict: bool = False) -> li
     """With the ledger's raised warnings made errors; errors first, then by place."""
     raised = (
         replace(found, severity="error")
-        if found.check in view.config.errors or (strict and found.skipped)
+        if found.check in view.raised or (strict and found.skipped)
         else found
         for found in findings
     )

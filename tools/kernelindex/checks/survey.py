@@ -22,6 +22,8 @@ class Survey:
     records: int = 0
     faulty: list[StoredFile] = field(default_factory=list)
     new: list[StoredFile] = field(default_factory=list)
+    added: list[str] = field(default_factory=list)
+    """Paths that the base lacks, even where it once had them."""
     breaches: dict[str, Breach] = field(default_factory=dict)
 
 
@@ -59,6 +61,8 @@ def _scan(
         if old != (file.mode, old and blob_id(view.repo, file.data)):
             if old:
                 changes.append(Change(file.path, old, None))
+            else:
+                survey.added.append(file.path)
             if intact or file.record:
                 survey.new.append(file)
     return survey, changes + [Change(path, old, None) for path, old in published.items()]

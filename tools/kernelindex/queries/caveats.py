@@ -8,30 +8,40 @@ _SPREAD = ("confidence95", "mad", "p05", "p95", "minimum", "maximum")
 _SPREAD_STATISTICS = ("std", "stddev", "p20", "p80", "minimum", "maximum")
 
 
-def of_protocol(parts: Parts) -> list[str]:
-    if parts.protocol is None:
+def unchecked(parts: Parts) -> bool:
+    """Neither the protocol nor the run itself says that its output was checked."""
+    stated = parts.protocol is None or "correctness" in parts.protocol.spec
+    return not stated and "correctness" not in parts.run.spec
+
+
+def of_method(runs: list[Parts]) -> list[str]:
+    """Of runs under one protocol."""
+    if (protocol := runs[0].protocol) is None:
         return ["The protocol is not held, so nothing is known of the method."]
-    spec, notes = parts.protocol.spec, []
+    spec, notes = protocol.spec, []
     if not {"version", "commit"} & spec["harness"].keys():
         notes.append("No harness version is stated, so these runs may have been timed differently.")
-    if "correctness" not in spec:
-        notes.append("No correctness check: the harness did not check that the output is right.")
+    if bare := sum(map(unchecked, runs)):
+        notes.append(f"No correctness check{_which(bare, runs)}: the output may be wrong.")
     return notes
 
 
 def of_table(parts: list[Parts], entries: list[Entry]) -> list[str]:
     """`parts` are of the ranked runs, or of any run of the group if none is ranked."""
-    notes = of_protocol(parts[0])
+    notes = of_method(parts)
     if parts[0].workload is None:
         notes.append("The workload is not held: it is known only by its digest.")
     if entries and (bare := sum(not _has_spread(each) for each in parts)):
-        which = "" if bare == len(parts) else f" for {count(bare, 'run')}"
-        notes.append(f"No spread is given{which}, so a small gap may be noise.")
+        notes.append(f"No spread is given{_which(bare, parts)}, so a small gap may be noise.")
     if disputed := sum(entry["disputed"] for entry in entries):
         notes.append(f"A rerun disputes {count(disputed, 'run')} here.")
     if _scored_otherwise(entries):
         notes.append("The source's own score (SOL) orders this group differently.")
     return notes
+
+
+def _which(some: int, runs: list[Parts]) -> str:
+    return "" if some == len(runs) else f" for {count(some, 'run')}"
 
 
 def _has_spread(parts: Parts) -> bool:

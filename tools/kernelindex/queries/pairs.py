@@ -107,7 +107,9 @@ def compare_sides(
     notes = (
         note
         for g in sorted(shared)
-        for note in caveats.of_protocol(standings.parts(baseline[g][0]))
+        for note in caveats.of_method(
+            [standings.parts(side[g][0]) for side in (baseline, candidate)]
+        )
     )
     return {
         "comparable": bool(rows),

@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 
+from kernelindex.queries.caveats import unchecked
 from kernelindex.queries.parts import Parts
 from kernelindex.rules import units
 from kernelindex.rules.differences import flatten
@@ -78,7 +79,7 @@ def _identity(parts: Parts) -> Section:
 def _correctness(parts: Parts) -> Section:
     spec, note = parts.run.spec, ""
     if spec["status"] == "passed" and "correctness" not in spec:
-        if parts.protocol and "correctness" not in parts.protocol.spec:
+        if unchecked(parts):
             note = "No correctness check: passed means only that it ran."
         else:
             by = "source" if "sourceNative" in spec else "submitter"

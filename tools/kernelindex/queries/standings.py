@@ -152,6 +152,7 @@ class Standings:
             "interval": measured.interval if measured else None,
             "evidence": level,
             "disputed": disputed,
+            "unchecked": caveats.unchecked(parts),
             "sourceScore": dig(run.spec, "sourceNative", "metrics", "sol_score"),
             "observedAt": run.spec["observedAt"],
         }

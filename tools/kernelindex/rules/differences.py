@@ -21,8 +21,11 @@ def flatten(spec: Json, prefix: str = "") -> dict[str, Any]:
 def differences(flat: Sequence[dict[str, Any]]) -> list[Difference]:
     """Of flattened specs. A field that one does not state has the value None there."""
     found: list[Difference] = []
-    for field in sorted({field for each in flat for field in each}):
+    fields = {field for each in flat for field in each}
+    for field in sorted(fields):
         values = [each.get(field) for each in flat]
+        if {} in values and any(other.startswith(f"{field}.") for other in fields):
+            continue  # its members say more
         if any(value != values[0] for value in values):
             found.append({"field": field, "values": values})
     return found

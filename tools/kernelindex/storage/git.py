@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from subprocess import PIPE
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -79,17 +80,16 @@ class Git:
         status, output, _ = self.attempt(*args)
         return None if status else os.fsdecode(output).removesuffix("\n")
 
+    @cached_property
+    def _reader(self) -> Any:
+        return self._execute(["cat-file", "--batch"], istream=PIPE, as_process=True)
+
     def blob(self, name: str, most: int) -> bytes | None:
         """Up to `most` bytes of one blob, through a process that stays open."""
-        try:
-            with apart_from_caller():
-                _, kind, size, stream = self._runner.stream_object_data(name)
-        except ValueError:
-            return None
-        data: bytes = stream.read(min(size, most))
-        while stream.read(1 << 20):
-            pass
-        return data if kind == b"blob" else None
+        process = self._reader.proc
+        process.stdin.write(f"{name}\n".encode())
+        process.stdin.flush()
+        return _next_blob(process.stdout, most)
 
     def blobs(self, oids: list[str], most: int) -> Iterator[bytes]:
         """Up to `most` bytes of each blob, in order, through one process."""
@@ -99,16 +99,23 @@ class Git:
             process = self._execute(
                 ["cat-file", "--batch", "--buffer"], istream=source, as_process=True
             )
-            output = process.stdout
             for oid in oids:
-                if len(header := output.readline().split()) != 3:
+                if (data := _next_blob(process.proc.stdout, most)) is None:
                     raise InputError(f"git has no object {oid}", "run `git fsck`, or clone again")
-                size = int(header[2])
-                data = output.read(min(size, most))
-                left = size - len(data) + 1
-                while left and (skipped := output.read(min(left, 1 << 20))):
-                    left -= len(skipped)
                 yield data
+
+
+def _next_blob(output: IO[bytes], most: int) -> bytes | None:
+    header = output.readline().split()
+    if not header:
+        raise InputError("git stopped while reading objects", "run `git fsck`, or clone again")
+    if not header[-1].isdigit():
+        return None
+    data = output.read(min(int(header[2]), most))
+    left = int(header[2]) - len(data) + 1
+    while left and (skipped := output.read(min(left, 1 << 20))):
+        left -= len(skipped)
+    return data if header[1] == b"blob" else None
 
 
 class Repo(Git):

@@ -1,6 +1,7 @@
 """One state of a ledger, as records."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,10 +9,11 @@ from kernelindex.rules.corrections import PERMANENT_FOLDERS, Corrections, oldest
 from kernelindex.rules.files import StoredFile
 from kernelindex.rules.signers import ALLOWED_SIGNERS, REVOKED_KEYS, Signers
 from kernelindex.storage import history
-from kernelindex.storage.config import Config
+from kernelindex.storage.config import FILE, Config, parse_config
 from kernelindex.storage.git import Repo
 from kernelindex.storage.index import Index
 from kernelindex.storage.trees import CommitTree, PatchedTree, Tree, commit_with
+from kernelindex.values.errors import InputError
 from kernelindex.values.kinds import ARTIFACTS, FOLDERS, path_of
 from kernelindex.values.limits import RECORD_BYTES
 from kernelindex.values.progress import progress
@@ -123,6 +125,14 @@ class View:
         return Signers(
             allowed.decode("utf-8-sig", "replace"), revoked.decode("utf-8-sig", "replace")
         )
+
+    @cached_property
+    def raised(self) -> frozenset[str]:
+        """Checks whose warnings are errors. The base's count too: no change softens its judge."""
+        data = self.base and self.repo.blob(f"{self.base}:{FILE}", RECORD_BYTES)
+        with suppress(InputError):  # a broken configuration must not block the change that mends it
+            return self.config.errors | parse_config(data or b"").errors
+        return self.config.errors
 
     def metadata(self, record: Record) -> Json:
         return self.corrections.metadata(record)

@@ -37,6 +37,8 @@ class RunSummary(TypedDict):
     interval: list[float] | None
     evidence: str
     disputed: bool
+    unchecked: bool
+    """Nothing checked that its output is right."""
     sourceScore: float | None
     observedAt: str
 
