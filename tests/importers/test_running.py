@@ -45,6 +45,11 @@ def test_an_empty_file_is_an_error(imports, format):
     assert "empty.txt" in imports.refusal(format, {"empty.txt": ""}, **FACTS)
 
 
+def test_skipping_every_row_is_no_success(imports):
+    files = samples.problem(samples.trace(status="FINE"))
+    assert "no row of" in imports.refusal("sol-trace", files, skip_invalid=True)
+
+
 def test_all_that_is_missing_is_listed_at_once(imports):
     said = imports.refusal("triton", {"a.csv": "N,Triton\n8,1.5\n"})
     flags = [line.split()[0] for line in said.splitlines() if line.startswith("  --")]

@@ -40,7 +40,7 @@ def _read_export(request: ImportRequest, path: Path, name: str) -> None:
     # A row may come before the rows that it refers to. It then waits until all are read.
     waiting: dict[str, list[Node]] = defaultdict(list)
     for number, line in enumerate(progress(unpacking.lines(path, name), "reading", total), 1):
-        if not line.strip():
+        if not (line := line.removeprefix(BOM_UTF8).strip()):
             continue
         with request.row(origin := Origin(name, number)):
             entry = _parse(line, origin)
@@ -60,7 +60,7 @@ def _read_export(request: ImportRequest, path: Path, name: str) -> None:
 
 def _parse(line: bytes, origin: Origin) -> Node:
     try:
-        return Node(orjson.loads(line.removeprefix(BOM_UTF8)), origin)
+        return Node(orjson.loads(line), origin)
     except orjson.JSONDecodeError as error:
         raise fault(origin, f"not JSON: {error.msg}", "download the export again") from None
 

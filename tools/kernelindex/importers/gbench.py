@@ -81,7 +81,8 @@ def _add(
 def _parse_name(text: str) -> tuple[str, Json]:
     """`copy/1024/rows:8/min_time:0.1/manual_time` is `copy`, with arg0=1024 and rows=8."""
     first, *parts = text.split("/")
-    name, arguments = [first], {}
+    name = [first]
+    arguments: Json = {}
     for part in (part for part in parts if not _CONTROL.fullmatch(part)):
         match = _ARGUMENT.fullmatch(part)
         key = match and (match[1] or f"arg{len(arguments)}")

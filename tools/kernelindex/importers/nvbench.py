@@ -22,6 +22,7 @@ HARNESSES = {
         _REPOSITORY,
         timer="cuda_events",
         notes=notes,
+        plainly_named=True,
     )
     for mode, notes in (
         ("cold", "Cold: each launch is timed alone."),

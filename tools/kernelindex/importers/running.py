@@ -56,6 +56,8 @@ def _explain_nothing(format: str, request: ImportRequest) -> None:
     if not request.paths:
         raise InputError(f"there is nothing to import as {format}", "name a file")
     refuse_other_formats(format, request.paths)
+    names = ", ".join(map(str, request.paths))
+    if invalid := [reason for reason in request.batch.skipped if reason.startswith("invalid: ")]:
+        raise InputError(f"no row of {names} is valid", f"the first is {invalid[0]}")
     if not request.batch.skipped:
-        names = ", ".join(map(str, request.paths))
         raise InputError(f"no results were found in {names}", f"give the output of {format}")

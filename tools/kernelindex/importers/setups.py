@@ -27,6 +27,8 @@ class Harness:
     comparator: str | None = None
     """None if the harness checks no correctness."""
     notes: str | None = None
+    plainly_named: bool = False
+    """Leaves the version and timer out of the protocol's name, for people to type."""
 
 
 def token(text: str) -> str:
@@ -47,7 +49,9 @@ def protocol(request: ImportRequest, harness: Harness) -> Json:
         "comparability": stated({"family": token(harness.slug), "notes": harness.notes}),
     }
     details = [each for each in (version, timer) if each and each != UNSTATED_TIMER]
-    name = spelling.name(" ".join([harness.slug, *details]))
+    name = (
+        harness.slug if harness.plainly_named else spelling.name(" ".join([harness.slug, *details]))
+    )
     title = clip(", ".join([harness.title, *details]), 200)
     return manifest("BenchmarkProtocol", name, spec, title=title)
 

@@ -12,7 +12,11 @@ _HEAD = 1 << 16
 # What it is, the formats that read it, and what its first bytes hold. The first match counts.
 _MARKS = (
     ("a catalog export", ("catalog",), rb'\A%b|\A\W*"table":\s*"' % re.escape(ZSTANDARD)),
-    ("a kernelindex.com run page", ("page",), rb'Canonical manifest|"run":\s*\{'),
+    (
+        "a kernelindex.com run page",
+        ("page",),
+        rb'Canonical manifest|\A\W*"(?:run|protocol|environment)":\s*\{',
+    ),
     ("a manifest", (), rb'apiVersion"?:'),
     ("NVBench output", ("nvbench",), rb'"(?:sm_version|axis_values|nvbench)":'),
     ("Google Benchmark output", ("gbench",), rb'"(?:real_time|mhz_per_cpu)":'),
@@ -20,7 +24,7 @@ _MARKS = (
     (
         "a SOL-ExecBench leaderboard response",
         ("sol-leaderboard",),
-        rb'"(?:submissions|gpu_types)":',
+        rb'\A\W*"data":|"(?:submissions|gpu_types)":',
     ),
     (
         "a SOL-ExecBench or FlashInfer-Bench file",
