@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from kernelindex.queries import names
 from kernelindex.queries.standings import Standings
@@ -25,6 +25,11 @@ from kernelindex.values.results import (
     Verification,
 )
 from kernelindex.values.words import suggestion
+
+if TYPE_CHECKING:
+    from kernelindex.exports.writing import Exported
+    from kernelindex.review import Review
+    from kernelindex.search.results import Found, History
 
 PathLike = str | os.PathLike[str]
 
@@ -49,20 +54,21 @@ class Reader:
         """The ledger that holds `path`; with `at`, as that commit had it. `base` overrides the
         published branch."""
         ledger = cls(path, at, base)
-        ledger._standings  # noqa: B018 (a folder that is no ledger is an error now, not later)
+        ledger.standings  # noqa: B018 (a folder that is no ledger is an error now, not later)
         return ledger
 
     @cached_property
-    def _standings(self) -> Standings:
+    def standings(self) -> Standings:
+        """Private: for the commands."""
         return Standings(open_view(self._path, self._at, self._base))
 
     @property
     def view(self) -> View:
         """Private: for the commands."""
-        return self._standings.view
+        return self.standings.view
 
     def refresh(self) -> None:
-        self.__dict__.pop("_standings", None)
+        self.__dict__.pop("standings", None)
 
     def record(self, name: str) -> Record:
         """By digest, unique prefix, path or unique name."""
@@ -93,17 +99,17 @@ class Reader:
         """For a run, a `ShownRun`."""
         from kernelindex.queries.show import show_named
 
-        return show_named(self._standings, record)
+        return show_named(self.standings, record)
 
     def rank(self, *runs_or_groups: str, best: bool = False) -> Table:
         """One group's table. With `best`, only each implementation's best run is listed."""
         return self._table(self._one_group(runs_or_groups), best)
 
     def rank_all(self, *, best: bool = False) -> list[Table]:
-        return [self._table(group, best) for group in self._standings.groups()]
+        return [self._table(group, best) for group in self.standings.groups()]
 
     def _table(self, group: Group, best: bool) -> Table:
-        return self._standings.best_table(group) if best else self._standings.table(group)
+        return self.standings.best_table(group) if best else self.standings.table(group)
 
     def _one_group(self, named: tuple[str, ...]) -> Group:
         from kernelindex.queries.compare import group_differences
@@ -122,14 +128,35 @@ class Reader:
         `project[/provider][@revision]`. `fail_if_slower` is a fraction, such as 0.05."""
         from kernelindex.queries.pairs import compare
 
-        return compare(self._standings, subjects, protocol, fail_if_slower)
+        return compare(self.standings, subjects, protocol, fail_if_slower)
+
+    def search(self, query: str = "", *, limit: int | None = 20) -> "Found":
+        """`limit` counts groups."""
+        from kernelindex.search.finding import search
+
+        return search(self.standings, query, limit)
+
+    def history(self, run_or_group: str) -> "History":
+        from kernelindex.search.history import history
+
+        return history(self.standings, run_or_group)
+
+    def export(self, format: str, out: PathLike, *runs: str) -> "Exported":
+        from kernelindex.exports.writing import export
+
+        return export(self.standings, format, out, runs)
+
+    def review(self) -> "Review":
+        from kernelindex.review import review
+
+        return review(self.view)
 
     def cite(self, record: str) -> Citation:
         from kernelindex.queries.cite import cite
 
-        return cite(self._standings, self.record(record))
+        return cite(self.standings, self.record(record))
 
     def verify(self, citation: str) -> Verification:
         from kernelindex.queries.verify import verify
 
-        return verify(self._standings, citation)
+        return verify(self.standings, citation)

@@ -74,7 +74,7 @@ class Writer(Reader):
         from kernelindex.authoring.notices import freeze
 
         with self._writing():
-            return freeze(self._standings, self._one_group(runs_or_groups), dry_run)
+            return freeze(self.standings, self._one_group(runs_or_groups), dry_run)
 
     def attest(
         self,

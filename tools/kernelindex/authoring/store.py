@@ -16,6 +16,8 @@ from kernelindex.values.kinds import ARTIFACTS, KINDS, path_of
 from kernelindex.values.progress import progress
 from kernelindex.values.results import Written
 
+_SCAN_ABOVE = 2000  # runs; for more, reading every run is quicker than bringing the cache up
+
 
 def store(view: View, batch: Batch, dry_run: bool = False, remove: Sequence[str] = ()) -> Written:
     """A record is written after what it refers to, so a kill leaves no dangling reference."""
@@ -38,6 +40,8 @@ def store(view: View, batch: Batch, dry_run: bool = False, remove: Sequence[str]
     added = [draft.record for draft in drafts if draft.record.path in files]
     standings = Standings(after)
     runs = after.held("runs", [d.record.digest for d in drafts if d.record.kind == "BenchmarkRun"])
+    if len(runs) > _SCAN_ABOVE:
+        standings.groups()
     result: Written = {
         "added": [record.digest for record in added],
         "existing": [draft.record.digest for draft in drafts if draft.record.path not in files],

@@ -4,12 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from kernelindex.checks.context import Breach
-from kernelindex.rules.files import StoredFile
+from kernelindex.rules.files import ARTIFACT_FOLDER, StoredFile
 from kernelindex.storage import history
 from kernelindex.storage.history import Blob, Change
 from kernelindex.storage.trees import PatchedTree, blob_id, read_blobs
 from kernelindex.storage.view import View
-from kernelindex.values.kinds import ARTIFACTS
 from kernelindex.values.progress import progress
 
 _MOST_PATHS = 200  # past this, git is quicker asked about all of records/
@@ -54,7 +53,7 @@ def _scan(
     """Bytes are compared, not git's word for what changed, which the index can be told to hide."""
     survey, changes = Survey(), []
     for file in files:
-        survey.records += not file.path.startswith(f"records/{ARTIFACTS}/")
+        survey.records += not file.path.startswith(ARTIFACT_FOLDER)
         if not (intact := file.intact):
             survey.faulty.append(file)
         old = published.pop(file.path, None)

@@ -16,7 +16,19 @@ def validate(
     view: View, strict: bool = False, staged: bool = False, all_warnings: bool = False
 ) -> Validation:
     """With `staged`, the view must have been opened so."""
-    survey = survey_patch(view) if staged else survey_whole(view)
+    return judge(
+        view, survey_patch(view) if staged else survey_whole(view), strict, staged, all_warnings
+    )
+
+
+def judge(
+    view: View,
+    survey: Survey,
+    strict: bool = False,
+    staged: bool = False,
+    all_warnings: bool = False,
+) -> Validation:
+    """`validate`, for a caller that has the survey already."""
     findings = [*run_checks(view, survey), *_unchecked(view, walked=not staged)]
     return _verdict(view, survey, weighed(view, findings, strict), all_warnings)
 

@@ -7,7 +7,7 @@ from kernelindex.values.records import short
 from kernelindex.values.results import Placement, Written
 from kernelindex.values.words import count
 
-_MOST_RUNS = 20
+_MOST_RUNS = 12
 
 
 def summary(written: Written) -> str:

@@ -17,8 +17,11 @@ _SORTED = orjson.OPT_SORT_KEYS | orjson.OPT_STRICT_INTEGER
 # orjson with sorted keys is RFC 8785 but for whole floats, the 1e-6 decade, huge floats and NaN
 # (written as null), and for the order of keys with characters beyond U+FFFF. In indented output a
 # number ends its line, so those can be seen without walking the value in Python.
-_ODD_NUMBER = re.compile(rb"\n(?<![\"\[\]{}]\n)(?<![\"\]}],\n)").finditer
-_ODD_ENDING = re.compile(rb"(?:\.0|e-6|e\+?[0-9]+|null),?\Z").search
+_ODD_ENDINGS = (r"\.0", "e-6", "null", r"e\d\d", r"[e+]\d\d\d", r"\+\d\d")
+_ODD_NUMBER = re.compile(
+    rb'\n(?<!["\[\]{}]\n)(?<!["\]}],\n)(?:%b)'
+    % "|".join(rf"(?<={end}{comma}\n)" for end in _ODD_ENDINGS for comma in ("", ",")).encode()
+).search
 _ASTRAL = re.compile(rb"[\xf0-\xf4]").search
 
 
@@ -54,7 +57,7 @@ def encode(manifest: Json) -> tuple[str, bytes]:
         data = orjson.dumps(manifest, option=_INDENTED | _SORTED)
     except orjson.JSONEncodeError:
         return encode_plainly(manifest)
-    if _may_differ(data):
+    if _ODD_NUMBER(data) or (not data.isascii() and _ASTRAL(data)):
         return encode_plainly(manifest)
     return hash_bytes(orjson.dumps(identity(manifest), option=_SORTED)), data
 
@@ -62,12 +65,6 @@ def encode(manifest: Json) -> tuple[str, bytes]:
 def encode_plainly(manifest: Json) -> tuple[str, bytes]:
     exact = _exact(manifest, ())
     return hash_bytes(orjson.dumps(identity(exact))), orjson.dumps(exact, option=_INDENTED)
-
-
-def _may_differ(data: bytes) -> bool:
-    if not data.isascii() and _ASTRAL(data):
-        return True
-    return any(_ODD_ENDING(data, max(0, (end := m.start()) - 8), end) for m in _ODD_NUMBER(data))
 
 
 def utf16(text: str) -> bytes:

@@ -12,11 +12,11 @@ from kernelindex.values.kinds import ARTIFACTS, KINDS, parse_path, path_of
 from kernelindex.values.records import Record
 
 REGULAR = "100644"
+ARTIFACT_FOLDER = f"records/{ARTIFACTS}/"
 
 
 def size_limit(path: str) -> int:
-    is_artifact = path.startswith(f"records/{ARTIFACTS}/")
-    return limits.ARTIFACT_BYTES if is_artifact else limits.RECORD_BYTES
+    return limits.ARTIFACT_BYTES if path.startswith(ARTIFACT_FOLDER) else limits.RECORD_BYTES
 
 
 class StoredFile:
@@ -45,7 +45,7 @@ class StoredFile:
                 message=f"the file is over the limit of {limit // limits.MIB} MiB",
                 hint="keep large data elsewhere, and refer to it by URL and digest",
             )
-        elif self.path.startswith(f"records/{ARTIFACTS}/"):
+        elif self.path.startswith(ARTIFACT_FOLDER):
             self.digest, self.canonical = hash_bytes(self.data), self.data
             self.home = path_of(ARTIFACTS, self.digest)
         elif self.path.endswith(".json"):

@@ -13,6 +13,8 @@ from kernelindex.values.records import Json, Record, is_digest
 
 # Controls, spaces and punctuation: all that is no letter, digit or symbol of a name.
 _BETWEEN = re.compile("[\x00-/:-@\\[-`{-\xbf\u2000-\u206f\ud800-\udfff]+")
+# A format with no shapes leaves the dtype among the parameters in the operation's expression.
+_DTYPE = re.compile(r"\b(?:b?float|bf|fp)(?:8|16|32|64)(?:_e[0-9]m[0-9](?:fn)?)?\b")
 _NUMBER = re.compile("[0-9]+")
 
 
@@ -69,7 +71,10 @@ def values(record: Record) -> dict[str, list[str]]:
     elif record.kind == "WorkloadCase":
         found = {"dtype": [tensor["dtype"] for tensor in spec["tensors"].values()]}
     elif record.kind == "OperationSpec":
-        found = {"dtype": [dig(argument, "tensor", "dtype") for argument in spec["inputs"]]}
+        tensors = [each["tensor"]["dtype"] for each in spec["inputs"] if "tensor" in each]
+        found = {
+            "dtype": tensors or _DTYPE.findall(spec["semantics"].get("expression", "").lower())
+        }
     elif record.kind == "ExecutionEnvironment":
         found = {"gpu": [spec["hardware"][key] for key in ("product", "architecture", "vendor")]}
     return {name: list(dict.fromkeys(filter(None, each))) for name, each in found.items()}

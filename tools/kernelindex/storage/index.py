@@ -11,13 +11,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from kernelindex.rules.files import StoredFile
+from kernelindex.rules.files import ARTIFACT_FOLDER, StoredFile
 from kernelindex.rules.schemas import schema_bytes
 from kernelindex.storage import history, index_rows
 from kernelindex.storage.cache_file import CacheFile
 from kernelindex.storage.git import Repo
 from kernelindex.storage.trees import CommitTree, Tree, blob_id, read_blobs
-from kernelindex.values.kinds import ARTIFACTS, KINDS
+from kernelindex.values.kinds import KINDS
 from kernelindex.values.progress import progress
 
 _TABLES = """
@@ -113,9 +113,7 @@ class Index:
 
 
 def _indexed(path: str) -> bool:
-    return (
-        path.isascii() and path.endswith(".json") and not path.startswith(f"records/{ARTIFACTS}/")
-    )
+    return path.isascii() and path.endswith(".json") and not path.startswith(ARTIFACT_FOLDER)
 
 
 def _stamp(path: str, state: str) -> str:

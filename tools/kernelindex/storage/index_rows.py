@@ -26,7 +26,7 @@ CREATE INDEX runs_by_group ON runs (
 CREATE INDEX runs_by_workload ON runs (workload);
 CREATE INDEX runs_by_implementation ON runs (implementation);
 
--- Filled by rules.terms, version 1. An amendment does not know its subject's folder: it has ''.
+-- Filled by rules.terms (form 1). An amendment does not know its subject's folder: it has ''.
 CREATE VIRTUAL TABLE words USING fts5 (
     text, folder UNINDEXED, key UNINDEXED,
     tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0

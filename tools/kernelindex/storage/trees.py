@@ -30,7 +30,8 @@ class Tree(Protocol):
 
 
 def blob_id(repo: Repo, data: bytes) -> str:
-    return hashlib.new(repo.hash_name, b"blob %d\0%b" % (len(data), data)).hexdigest()
+    hashed = hashlib.sha1 if repo.hash_name == "sha1" else hashlib.sha256
+    return hashed(b"blob %d\0%b" % (len(data), data)).hexdigest()
 
 
 def read_blobs(repo: Repo, blobs: Iterable[tuple[str, Blob]]) -> Iterator[StoredFile]:
