@@ -5,14 +5,16 @@ the fields that differ. A project is named as PROJECT[/PROVIDER][@REVISION], the
 
 Examples:
   ki compare sol-submission-19423
-  ki compare 1bb614bd c52f354c
+  ki compare 1bb614bd c52f354c --format markdown
   ki compare my-kernels@v1 my-kernels@v2 --fail-if-slower 5%
 """
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
-from kernelindex.commands.common import Outcome, add_at, open_ledger, warn_of_damage
-from kernelindex.reports import tables, terminal
+from kernelindex.commands.common import Outcome, add_at, open_ledger, warn, warn_of_damage
+from kernelindex.commands.formatting import add_format, check_format, printed, state_of
+from kernelindex.exports.formats import comparison_csv
+from kernelindex.reports import tables
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,6 +30,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="PERCENT",
         help="exit 1 if the second is anywhere that much worse than the first",
     )
+    add_format(parser)
     add_at(parser)
 
 
@@ -40,10 +43,16 @@ def percent(text: str) -> float:
 
 
 def run(args: Namespace) -> Outcome:
+    check_format(args)
     ledger = open_ledger(args)
     result = ledger.compare(
         *args.subjects, protocol=args.protocol, fail_if_slower=args.fail_if_slower
     )
     warn_of_damage(ledger)
     ok = result["comparable"] and not result.get("failed")
-    return Outcome(result, lambda: terminal.table(tables.comparison_grid(result)), ok)
+    if args.format == "csv":
+        if not ok:
+            grid = tables.comparison_grid(result)
+            warn(" ".join([grid.title, *grid.notes]))
+        return Outcome(result, comparison_csv(ledger._standings, result, state_of(ledger)), ok)
+    return Outcome(result, lambda: printed(args, ledger, [tables.comparison_grid(result)]), ok)

@@ -4,16 +4,22 @@ Runs of different groups are never ordered: the answer is the fields in which th
 
 Examples:
   ki rank sol-submission-19423
+  ki rank sol-submission-19423 --best --format latex
   ki rank --all --json
   ki rank 1bb614bd --freeze
 """
 
 from argparse import ArgumentParser, Namespace
 
+from kernelindex.api import Ledger
 from kernelindex.api.reader import Incomparable
 from kernelindex.commands.common import Outcome, add_at, add_dry_run, open_ledger, warn_of_damage
-from kernelindex.reports import tables, terminal, written
+from kernelindex.commands.formatting import add_format, check_format, printed, state_of
+from kernelindex.exports import formats
+from kernelindex.reports import tables, written
+from kernelindex.reports.grid import Grid
 from kernelindex.values.errors import InputError
+from kernelindex.values.results import Difference, Table
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,15 +33,19 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--freeze", action="store_true", help="store the table as a record, to cite"
     )
+    add_format(parser)
     add_dry_run(parser)
     add_at(parser)
 
 
 def run(args: Namespace) -> Outcome:
+    check_format(args)
     if args.all and args.subjects:
         raise InputError("--all takes no run or group", "leave out one or the other")
     if args.freeze and (args.all or args.best):
         raise InputError("--freeze stores one group's whole table", "leave out --all and --best")
+    if args.freeze and args.format != "text":
+        raise InputError("--freeze reports what it stored", "leave out --format")
     ledger = open_ledger(args)
     try:
         found = (
@@ -44,22 +54,25 @@ def run(args: Namespace) -> Outcome:
             else [ledger.rank(*args.subjects, best=args.best)]
         )
     except Incomparable as refused:
-        title = "Not ranked together: these are of different groups."
-        grid = tables.differences_grid(title, args.subjects, refused.differences)
-        return Outcome(
-            {"comparable": False, "differences": refused.differences},
-            terminal.table(grid),
-            ok=False,
-        )
+        differences = refused.differences
+        data = {"comparable": False, "differences": differences}
+        return Outcome(data, lambda: _apart(args, ledger, differences), ok=False)
     warn_of_damage(ledger)
-
-    def text() -> str:
-        return (
-            "\n\n\n".join(terminal.table(tables.rank_grid(table)) for table in found) or "No runs."
-        )
-
     if not args.freeze:
-        return Outcome(found if args.all else found[0], text)
+        return Outcome(found if args.all else found[0], lambda: _tables(args, ledger, found))
     frozen = ledger.freeze(*args.subjects, dry_run=args.dry_run)
-    data = {**frozen, **found[0], "ranking": [*frozen["added"], *frozen["existing"]][0]}
-    return Outcome(data, f"{text()}\n\n{written.summary(frozen)}")
+    stored = {**frozen, **found[0], "ranking": [*frozen["added"], *frozen["existing"]][0]}
+    return Outcome(stored, f"{_tables(args, ledger, found)}\n\n{written.summary(frozen)}")
+
+
+def _tables(args: Namespace, ledger: Ledger, found: list[Table]) -> str:
+    if args.format == "csv":
+        return formats.runs_csv(ledger._standings, found, state_of(ledger))
+    return printed(args, ledger, list(map(tables.rank_grid, found)) or [Grid("No runs.", [], [])])
+
+
+def _apart(args: Namespace, ledger: Ledger, differences: list[Difference]) -> str:
+    if args.format == "csv":
+        return formats.differences_csv(args.subjects, differences, state_of(ledger))
+    title = "Not ranked together: these are of different groups."
+    return printed(args, ledger, [tables.differences_grid(title, args.subjects, differences)])

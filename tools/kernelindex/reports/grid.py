@@ -14,3 +14,6 @@ class Grid(NamedTuple):
     columns: Sequence[Column]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = ()
+
+    def noting(self, *notes: str) -> "Grid":
+        return self._replace(notes=[*self.notes, *notes])

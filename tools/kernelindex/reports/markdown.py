@@ -12,9 +12,17 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _LINKING = re.compile(r"@(?=\w)|#(?=[0-9])|(?<=gh)-(?=[0-9])|:(?=//)|(?<=www)(?=\.)", re.IGNORECASE)
 
 
+# At the start of a list item, these would open another list, a rule or a block of code.
+_BLOCK = re.compile(r"^ *([0-9]*)(?=[-+.)])|^ +")
+
+
 def escape(text: str) -> str:
     unlinked = _LINKING.sub("\\g<0>\u200b", terminal.escape(text))
     return _MARKUP.sub(r"\\\g<0>", unlinked).translate(_ENTITIES)
+
+
+def _inline(text: str) -> str:
+    return _BLOCK.sub(lambda match: "" if match[1] is None else f"{match[1]}\\", text)
 
 
 def table(grid: Grid) -> str:
@@ -24,6 +32,6 @@ def table(grid: Grid) -> str:
     blocks = (
         grid.title and f"**{escape(grid.title.strip())}**",
         "\n".join(f"| {' | '.join(row)} |" for row in rows) if grid.rows else "",
-        "\n".join(f"- {escape(note)}" for note in grid.notes),
+        "\n".join(f"- {_inline(escape(note))}" for note in grid.notes),
     )
     return "\n\n".join(filter(None, blocks))

@@ -40,6 +40,17 @@ def evidence(run: RunSummary) -> str:
     return run["evidence"] + ", DISPUTED" * run["disputed"]
 
 
+def other_project(run: RunSummary) -> str:
+    """Empty where the run's name already says it."""
+    return "" if (project := run["project"] or "") in run["name"] else project
+
+
+def by_column(title: str, columns: dict[Column, list[str]], notes: Sequence[str]) -> Grid:
+    """Without the columns that are empty."""
+    filled = {column: cells for column, cells in columns.items() if any(cells) or not cells}
+    return Grid(title, list(filled), list(zip(*filled.values(), strict=True)), notes)
+
+
 def not_ranked(run: Unranked) -> str:
     why = ranking.explain(run["reasons"])
     return f"Not ranked: {short(run['run'])} {run['name']}, {run['shown']}: {why}."
@@ -54,12 +65,12 @@ def rank_grid(table: Table) -> Grid:
         Column("vs best", True): [times(entry["ratio"]) for entry in entries],
         Column("SOL", True): [_score(entry) for entry in entries],
         Column("implementation"): [entry["name"] for entry in entries],
+        Column("project"): [other_project(entry) for entry in entries],
         Column("evidence"): [evidence(entry) for entry in entries],
         Column("run"): [short(entry["run"]) for entry in entries],
     }
-    filled = {column: cells for column, cells in columns.items() if any(cells) or not entries}
     notes = [group_line(table), *map(not_ranked, table["unranked"]), *table["caveats"]]
-    return Grid(group_title(table), list(filled), list(zip(*filled.values(), strict=True)), notes)
+    return by_column(group_title(table), columns, notes)
 
 
 def _interval(entry: Entry) -> str:
@@ -157,9 +168,7 @@ def _pair_grid(pair: PairComparison) -> Grid:
     title = (
         f"{candidate} (candidate) against {baseline} (baseline); above 1× the candidate is better"
     )
-    return Grid(
-        title, list(columns), list(zip(*columns.values(), strict=True)), notes + pair["caveats"]
-    )
+    return by_column(title, columns, notes + pair["caveats"])
 
 
 def _marked(entry: Entry) -> str:

@@ -1,0 +1,27 @@
+"""Show how a group's record fell: each run that beat all that were observed before it.
+
+Only runs that are ranked today count. `--at` gives the history as an earlier commit had it.
+
+Examples:
+  ki history sol-submission-19423
+  ki history 1bb614bd --json
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from kernelindex.commands.common import Outcome, add_at, open_ledger, warn_of_damage
+from kernelindex.reports import terminal
+from kernelindex.search.grids import history_grid
+from kernelindex.search.history import history as history_of
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("subject", metavar="RUN_OR_GROUP", help="a run, group id or comparison key")
+    add_at(parser)
+
+
+def run(args: Namespace) -> Outcome:
+    ledger = open_ledger(args)
+    history = history_of(ledger._standings, args.subject)
+    warn_of_damage(ledger)
+    return Outcome(history, lambda: terminal.table(history_grid(history)))

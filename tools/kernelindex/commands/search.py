@@ -1,0 +1,61 @@
+"""Find runs. They are listed group by group, and the groups by name: nothing is ranked across them.
+
+A word is looked for in the names of the operation (with its aliases and models), implementation,
+project, authors, GPU and run, whatever its case and punctuation. A run must meet every term.
+
+  gpu:b200  dtype:bf16  language:triton  license:apache  source:flashinfer  has:source
+  evidence:verified  'evidence>=reproducible'  status:failed  batch_size=8  'seq_len>=4096'
+
+A comma means "or", as in gpu:b200,h100. Quote a term with < or >, or the shell takes it.
+
+Examples:
+  ki search rmsnorm gpu:b200 dtype:bf16 has:source
+  ki search llama gemm 'm>=4096' --all --format csv
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from kernelindex.api import Ledger
+from kernelindex.commands.common import Outcome, add_at, open_ledger, warn, warn_of_damage
+from kernelindex.commands.formatting import add_format, check_format, printed, state_of
+from kernelindex.exports.formats import runs_csv
+from kernelindex.reports import terminal
+from kernelindex.reports.grid import Grid
+from kernelindex.search import grids
+from kernelindex.search.finding import LIMIT, search
+from kernelindex.search.results import Found
+
+_ROWS = 5
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("terms", nargs="*", metavar="TERM", help="a word, filter or axis")
+    how_many = parser.add_mutually_exclusive_group()
+    how_many.add_argument(
+        "--limit", type=int, default=LIMIT, metavar="N", help=f"groups to list (default: {LIMIT})"
+    )
+    how_many.add_argument("--all", action="store_true", help="every group, and every run in each")
+    add_format(parser)
+    add_at(parser)
+
+
+def run(args: Namespace) -> Outcome:
+    check_format(args)
+    ledger = open_ledger(args)
+    found = search(ledger._standings, " ".join(args.terms), limit=None if args.all else args.limit)
+    warn_of_damage(ledger)
+    return Outcome(found, lambda: _text(args, ledger, found))
+
+
+def _text(args: Namespace, ledger: Ledger, found: Found) -> str:
+    groups, summary = found["groups"], grids.summary(found)
+    if args.format == "text":
+        listed = [grids.group_grid(group, None if args.all else _ROWS) for group in groups]
+        closing = terminal.lines(*grids.caveats(found), summary)
+        return "\n\n\n".join([*map(terminal.table, listed), closing])
+    if found["more"] or not groups:
+        warn(summary)
+    if args.format == "csv":
+        return runs_csv(ledger._standings, groups, state_of(ledger))
+    listed = [grids.group_grid(group).noting(*group["caveats"]) for group in groups]
+    return printed(args, ledger, listed or [Grid(summary, [], [])])

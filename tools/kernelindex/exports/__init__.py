@@ -1,0 +1,1 @@
+"""A ledger's results, for use elsewhere."""
