@@ -62,6 +62,12 @@ def test_every_claim_is_checked(imports, claim):
     assert "is given as 1, but the content gives" in said
 
 
+def test_a_protocol_is_checked_on_every_row_that_repeats_it(imports):
+    edited = samples.run_row(2000)
+    edited["row"]["manifest"]["protocol"]["spec"]["harness"]["name"] = "other"
+    assert "the protocol's digest" in imports.refusal("catalog", export(samples.run_row(), edited))
+
+
 def test_retracted_and_superseded_runs_are_unranked(imports):
     retracted = samples.run_row(1000, retractedAt="2026-03-01T00:00:00Z", retractionReason="cached")
     newer = samples.run_row(3000, supersedesId="r2000")
@@ -114,7 +120,7 @@ def publish(imports, monkeypatch):
 
 
 def test_with_no_path_the_export_is_downloaded(imports, publish):
-    imports("catalog", [], pointer=publish())
+    imports.ledger.json("import", "catalog", "--pointer", publish())
     assert imports.times() == [5000]
 
 

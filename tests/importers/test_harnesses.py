@@ -17,6 +17,16 @@ def test_an_evaluated_kernel_is_ranked_against_the_baseline(imports):
     }
 
 
+def test_only_a_baseline_says_that_correctness_was_not_checked(imports):
+    files = {"baseline_time_torch.json": baseline(), "eval_results.json": {"1": sample(0.25)}}
+    runs = imports("kernelbench", files, level="1", **FACTS)["runs"]
+    shown = {run["name"]: imports.ledger.ki("show", run["run"]).out.lower() for run in runs}
+    assert {name: "no correctness check: passed" in text for name, text in shown.items()} == {
+        "mylib/torch@1.0": True,
+        "mylib/sample-0@1.0": False,
+    }
+
+
 def test_kernelbench_failures_are_kept_without_a_time(imports):
     results = {
         "1": sample(compiled=False, correct=False),
@@ -61,6 +71,13 @@ def test_a_state_gives_a_cold_and_a_batch_run(imports):
     }  # fmt: skip
     assert imports.one("environments").spec["hardware"]["architecture"] == "sm_89"
     assert imports.skipped(written) == {"skipped by NVBench: Too big.": 1}
+
+
+def test_a_time_of_zero_is_skipped_and_counted(imports):
+    unmeasured = state(64, 4e-6, **{"batch/time/gpu/mean": 0})
+    written = imports("nvbench", {"out.json": nvbench(unmeasured)}, **FACTS)
+    assert imports.times() == [4000]
+    assert imports.skipped(written) == {"no batch GPU time was measured": 1}
 
 
 def test_a_slower_revision_fails_the_gate_and_so_does_nothing_in_common(imports):

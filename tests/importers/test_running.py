@@ -135,6 +135,18 @@ def test_a_bad_row_of_a_json_document_is_given_by_its_line(imports):
     )
 
 
+def test_a_fault_of_many_rows_is_given_once(imports):
+    files = samples.problem(*(samples.trace(size, status="FINE") for size in range(150)))
+    said = imports.refusal("sol-trace", files)
+    assert said.count("FINE") == 1
+    assert "stopped after 100 bad rows" in said
+
+
+def test_flags_may_come_before_the_paths(imports):
+    paths = imports.save(EVERY["liger"])
+    assert imports.ledger.json("import", "liger", "--project", "fork", *paths)["runs"]
+
+
 def test_a_repeated_row_is_accounted_for(imports):
     written = imports("sol-trace", samples.problem(samples.trace(), samples.trace()))
     assert imports.skipped(written) == {"the same as an earlier row": 1}

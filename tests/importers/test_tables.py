@@ -47,6 +47,8 @@ def test_a_table_saved_again_gives_the_same_digests(imports, format, how):
     [
         ("triton", "N;A (ms)\n1,024;2.5\n"),
         ("triton", "N;A (ms)\n1.024;2,5\n"),
+        ("triton", 'N,A (ms)\n"1,024.000000",2.5\n'),
+        ("triton", "N;A (ms)\n1\xa0024,000000;2,5\n"),
         ("liger", LIGER.replace("2026-01-02 03:04:05", "1/2/2026 3:04")),
     ],
 )
@@ -73,11 +75,25 @@ def test_sizes_are_asked_for_when_the_header_does_not_mark_them(imports):
     assert imports.times("median") == [3_500_000]
 
 
+def test_a_size_moved_behind_the_results_is_never_taken_for_one(imports):
+    table = {"t.csv": "A (ms),B (ms),N\n3.5,2.5,8\n"}
+    assert "--axes" in imports.refusal("triton", table, unit="ms", **FACTS)
+
+    imports("triton", table, axes="N", **FACTS)
+    assert imports.one("workloads").spec["axes"] == {"n": 8}
+
+
 def test_a_marker_or_a_bound_is_no_result(imports):
     table = "N,A (ms),A-min (ms)\n1,2.5,1\n2,-1,1\n3,0,1\n4,nan,1\n5,,1\n"
     written = imports("triton", {"t.csv": table}, **FACTS)
     assert [run["shown"] for run in written["runs"]] == ["2.50 ms"]
     assert imports.skipped(written)["no measured value for A"] == 4
+
+
+@pytest.mark.parametrize("size", ["Total", "#DIV/0!", "NaN"])
+def test_a_word_among_sizes_is_no_workload(imports, size):
+    said = imports.refusal("triton", {"t.csv": f"{TRITON}{size},1,2\n"}, **FACTS)
+    assert f't.csv:4: N is "{size}"' in said
 
 
 def test_a_short_row_is_refused_with_its_line(imports):

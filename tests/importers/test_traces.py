@@ -11,6 +11,7 @@ from importers.samples import (
     trace,
 )
 from kernelindex.importers.measuring import without_homes
+from kernelindex.problems.rebuilding import rebuild
 
 
 def test_a_trace_becomes_a_run_that_is_credited_to_nobody(imports):
@@ -97,6 +98,15 @@ def test_two_names_for_one_signature_need_their_references_pinned(imports):
     assert sum(bool(each and imports.view().artifact(each["digest"])) for each in pinned) == 2
 
 
+def test_a_pinned_run_can_be_made_again_from_the_ledger_alone(imports):
+    imports("sol-trace", problem(trace()), pin_reference=True)
+    records = [imports.one(each) for each in ("operations", "workloads", "implementations")]
+
+    rebuilt = rebuild(*records, imports.view().artifact)
+    assert rebuilt.definition.reference == definition()["reference"]
+    assert rebuilt.solution.sources == {"k.py": solution()["sources"][0]["content"]}
+
+
 def test_a_missing_definition_or_solution_is_asked_for(imports):
     files = problem()
     del files["solution.json"]
@@ -128,5 +138,5 @@ def test_only_correct_submissions_that_stand_are_ranked(imports):
     assert [(run["rank"], run["groupSize"]) for run in written["runs"] if run["rank"]] == [
         (1, 1)
     ] * 2
-    assert imports.skipped(written) == {"a submission that has not finished": 1}
+    assert imports.skipped(written) == {'a submission whose status, "RUNNING", is no result': 1}
     assert imports.log() == "cached outputs"

@@ -31,7 +31,11 @@ from kernelindex.importers.options import OPTIONS, SWITCHES, flag
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("format", metavar="FORMAT", help="one of the formats above")
-    parser.add_argument("paths", metavar="PATH", nargs="*", help="files, or folders of them")
+    # With "*", argparse before Python 3.12 takes no paths after a flag.
+    paths = parser.add_argument(
+        "paths", metavar="PATH", nargs="+", default=[], help="files, or folders of them"
+    )
+    paths.required = False
     parser.add_argument("--skip-invalid", action="store_true", help="leave bad rows out, and go on")
     add_dry_run(parser)
     facts = parser.add_argument_group("what a file may not say")
@@ -42,16 +46,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    from kernelindex.importers.running import run_import
-
-    options = {name: getattr(args, name) for name in (*OPTIONS, *SWITCHES)}
-    return wrote(
-        run_import(
-            open_ledger(args).view,
-            args.format,
-            args.paths,
-            options,
-            skip_invalid=args.skip_invalid,
-            dry_run=args.dry_run,
-        )
-    )
+    names = (*OPTIONS, *SWITCHES, "skip_invalid", "dry_run")
+    options = {name: getattr(args, name) for name in names}
+    return wrote(open_ledger(args).import_(args.format, *args.paths, **options))

@@ -33,7 +33,9 @@ def add_run(batch: Batch, bundle: Node, labels: Labels) -> str:
     run = add_manifest(batch, bundle["run"], "BenchmarkRun", labels=labels)
     for part, kind in _PARTS.items():
         claim = bundle["run"]["spec"][f"{part}Digest"]
-        confirm(claim, f"the {part}'s digest", add_manifest(batch, bundle[part], kind))
+        seen = batch.drafts.get(claim.value)  # Thousands of runs repeat a few of these.
+        if not seen or seen.record.kind != kind or seen.record.manifest != bundle[part].value:
+            confirm(claim, f"the {part}'s digest", add_manifest(batch, bundle[part], kind))
     return run
 
 

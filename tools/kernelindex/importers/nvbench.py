@@ -84,8 +84,10 @@ def _add(
         return
     values = {each["tag"].text(): _value(each) for each in state["summaries"].each_if_any()}
     results = {mode: found for mode in harnesses if (found := _result(mode, values)).timing}
+    for mode in harnesses:
+        if mode not in results and (not results or f"nv/{mode}/time/gpu/mean" in values):
+            request.skip(f"no {mode} GPU time was measured", state.origin)
     if not results:
-        request.skip("no GPU time was measured", state.origin)
         return
     if state["device"].whole() not in devices:
         raise state["device"].is_not("among the file's devices")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +76,7 @@ class ImportRequest:
 
     def finish(self) -> None:
         """Fail if a flag is missing or a row was bad."""
-        findings = list(dict.fromkeys(f for error in self._faults for f in error.findings))
+        findings = _once_each([found for error in self._faults for found in error.findings])
         if self._missing:
             names = [name for name in OPTIONS if name in self._missing]
             flags = [f"{flag(name)} {OPTIONS[name].metavar}" for name in names]
@@ -101,6 +101,19 @@ class ImportRequest:
             )
         if self._unknown:
             self.note(f"Unknown keys were ignored: {clip(', '.join(self._unknown), 1000)}.")
+
+
+def _once_each(findings: list[Finding]) -> list[Finding]:
+    """A fault that many rows of a file share is given at the first, with their count."""
+    alike: dict[tuple[str, str], list[Finding]] = {}
+    for found in dict.fromkeys(findings):
+        alike.setdefault((found.path, found.message), []).append(found)
+    return [
+        replace(first, message=f"{first.message} (and in {count(len(more), 'later row')})")
+        if more
+        else first
+        for first, *more in alike.values()
+    ]
 
 
 def _cut(added: dict[str, Any], size: int) -> None:

@@ -64,7 +64,9 @@ def environment(
     software: Json | None = None,
     settings: Json | None = None,
 ) -> Json:
-    device = spelling.hardware((gpu or request.need("gpu")).strip()) | stated(hardware or {})
+    device = spelling.hardware(" ".join((gpu or request.need("gpu")).split())) | stated(
+        hardware or {}
+    )
     spec = {
         "hardware": device,
         "software": stated(software or {}),

@@ -11,7 +11,7 @@ from kernelindex.values.errors import InputError
 _HEAD = 1 << 16
 # What it is, the formats that read it, and what its first bytes hold. The first match counts.
 _MARKS = (
-    ("a catalog export", ("catalog",), rb'\A%b|\A\W*"table":\s*"' % re.escape(ZSTANDARD)),
+    ("a catalog export", ("catalog",), rb'\A%b|\{"table":\s*"' % re.escape(ZSTANDARD)),
     (
         "a kernelindex.com run page",
         ("page",),

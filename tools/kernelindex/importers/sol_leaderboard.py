@@ -10,7 +10,7 @@ from kernelindex.importers.request import ImportRequest
 from kernelindex.problems.definitions import parse_definition
 from kernelindex.values.words import clip, quoted
 
-_UNFINISHED = ("PENDING", "QUEUED", "RUNNING")
+_FAILURES = {"FAILED": "runtime_error", "ERROR": "runtime_error", "TIMEOUT": "timeout"}
 _FIGURES = "sol_score avg_speedup fast_1_count fast_1_total"
 _KNOWN = f"""{_FIGURES} id type user_id username kernel_id kernel_name kernel_title collection_id
     collection_submission_id collection_title submission_mode status is_correct latency_ms
@@ -39,8 +39,11 @@ def read(request: ImportRequest) -> None:
             request.know(submission.mapping(), _KNOWN)
             if submission["type"].value not in ("kernel", None):
                 request.skip("a submission that is not for one kernel", submission.origin)
-            elif submission["status"].text().upper() in _UNFINISHED:
-                request.skip("a submission that has not finished", submission.origin)
+            elif not _status(submission):
+                status = quoted(submission["status"].value)
+                request.skip(
+                    f"a submission whose status, {status}, is no result", submission.origin
+                )
             else:
                 _add(builder, operations, _problem(problems, submission["kernel_name"]), submission)
 
@@ -90,8 +93,9 @@ def _result(submission: Node) -> Result:
 
 
 def _status(submission: Node) -> str:
+    """Empty for one that has not finished."""
     if submission["is_disqualified"].is_set():
         return "policy_violation"
-    if submission["status"].text().upper() != "COMPLETED":
-        return "runtime_error"
+    if (status := submission["status"].text().strip().upper()) != "COMPLETED":
+        return _FAILURES.get(status, "")
     return "passed" if submission["is_correct"].flag() else "incorrect_numerical"

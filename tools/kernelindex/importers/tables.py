@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -10,11 +11,11 @@ from pathlib import Path
 
 from kernelindex.authoring.batch import Origin
 from kernelindex.authoring.reading import read_text
-from kernelindex.importers.fields import Node, fault
+from kernelindex.importers.fields import NUMBER, Node, fault
 
 _TITLE_ROWS = 20
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+")
-_DOT_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[,. '’]\d{3})+(?:[.,]\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(?:e[-+]?\d+)?", re.I)
 _PLAINLY = "save the table with plain numbers: a decimal point, and no thousands separator"
 
@@ -41,16 +42,16 @@ class Table:
 
     def _plain(self, cell: Node) -> Node:
         text = cell.value or ""
-        if (_DOT_GROUPED if self.decimal_comma else _GROUPED).fullmatch(text):
-            raise cell.is_not("a number that can be read in only one way", _PLAINLY)
         if self.decimal_comma and _DECIMAL_COMMA.fullmatch(text):
             return Node(text.replace(",", "."), cell.origin, cell.steps)
+        if _GROUPED.fullmatch(text) and (self.decimal_comma or not NUMBER.fullmatch(text)):
+            raise cell.is_not("a number that can be read in only one way", _PLAINLY)
         return cell
 
 
 def read_table(path: Path, is_header: IsHeader, wanted: str) -> Table:
     """The table under the first row that is a header, whichever of `;`, tab and `,` parts it."""
-    text = read_text(path)
+    text = unicodedata.normalize("NFKC", read_text(path))
     for delimiter in ";\t,":
         if found := _header(_lines(text, delimiter, str(path)), is_header):
             line, header = found
@@ -58,7 +59,7 @@ def read_table(path: Path, is_header: IsHeader, wanted: str) -> Table:
                 header.pop()
             rows = [row for row in _lines(text, delimiter, str(path)) if row[0] > line]
             commas = (cell for _, row in rows for cell in row if _DECIMAL_COMMA.fullmatch(cell))
-            decimal_comma = any(not _GROUPED.fullmatch(cell) for cell in commas)
+            decimal_comma = delimiter != "," and not all(map(_THOUSANDS.fullmatch, commas))
             return Table(str(path), header, line, rows, decimal_comma)
     raise fault(Origin(str(path), None), f"it does not start with {wanted}")
 

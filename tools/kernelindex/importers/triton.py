@@ -22,7 +22,7 @@ HARNESS = setups.Harness(
     "triton-perf-report", "triton.testing.perf_report", "Triton perf_report",
     "https://github.com/triton-lang/triton",
 )  # fmt: skip
-_FIGURE = re.compile(r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?|nan|inf", re.I)
+_FIGURE = re.compile(r"[-+]?\d[\d.,' ]*(?:e[-+]?\d+)?|nan|inf", re.I)
 _FRACTION = re.compile(r"[.,]\d*[1-9]")
 
 
@@ -39,9 +39,13 @@ def read(request: ImportRequest) -> None:
         )
         axes = _axes(request, table)
         columns = _providers(request, table, axes)
+        numeric = [index for index in axes if _is_mostly_numbers(table, index)]
         for line, row in table.rows:
             with request.row(Origin(table.path, line)):
                 cells = table.cells(line, row)
+                for cell in (cells[index] for index in numeric):
+                    if isinstance(cell.parameter(), str):
+                        raise cell.is_not("a number, as the rest of its column is")
                 sizes = {table.header[index]: cells[index].parameter() for index in axes}
                 benchmark = shapeless.own_benchmark(request, _name(request, path), sizes)
                 for index, column in columns.items():
@@ -74,9 +78,9 @@ def _column(heading: str) -> Column:
 def _axes(request: ImportRequest, table: Table) -> list[int]:
     """The columns of sizes. One with no heading is the index that pandas can add."""
     named = [index for index, name in enumerate(table.header) if name]
-    if any(_column(table.header[index]).unit for index in named[1:]):
-        first = next(index for index in named[1:] if _column(table.header[index]).unit)
-        return [index for index in named if index < first]
+    plain = [index for index in named if not _column(table.header[index]).unit]
+    if len(plain) < len(named) and plain == named[: len(plain)]:
+        return plain or named[:1]
     if typed := request.option("axes"):
         places = {table.header[index].lower(): index for index in named}
         for name in (names := [each.strip().lower() for each in typed.split(",")]):
@@ -87,11 +91,19 @@ def _axes(request: ImportRequest, table: Table) -> list[int]:
                 )
         return [places[name] for name in names]
     # Nothing marks where the sizes end. Whole numbers or words further right may be either.
+    if plain != named:
+        request.need("axes")
+        return plain
     if len(named) > 2 and not any(_is_fraction(row, named[1]) for _, row in table.rows):
         request.need("axes")
         return named[:-1]
     request.note(f"{table.header[named[0]]} was taken as the only size; --axes names others.")
     return named[:1]
+
+
+def _is_mostly_numbers(table: Table, index: int) -> bool:
+    cells = ["".join(row[index : index + 1]) for _, row in table.rows]
+    return 2 * sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) > len(cells)
 
 
 def _is_fraction(row: list[str], index: int) -> bool:
