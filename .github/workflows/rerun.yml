@@ -1,0 +1,169 @@
+# Measures published runs again on a self-hosted B200, and pushes the signed results.
+# Setting up a runner, and what this does and does not protect, are in kernelindex's docs/reruns.md.
+#
+# Never add a pull-request trigger. Even without one, a fork can bring a workflow of its own, so
+# the runners' group must admit only this file, from the default branch.
+name: Rerun
+
+on:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+    inputs:
+      runs:
+        description: Digests of runs, apart by spaces. Empty takes the head of the queue.
+        default: ""
+      limit:
+        description: How many to take from the queue.
+        default: "8"
+
+permissions: {}
+
+# One plan at a time, so that no run is taken twice. The matrix shares it among the runners.
+concurrency:
+  group: rerun
+  cancel-in-progress: false
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  GPU: ${{ vars.RERUN_GPU || 'NVIDIA B200' }}
+  NAME: ${{ vars.RERUN_RUNNER }}
+
+jobs:
+  plan:
+    name: Choose the runs
+    # Off until a runner is named. A dispatch from another branch would run unpublished code.
+    if: vars.RERUN_RUNNER != '' && github.ref == 'refs/heads/main'
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      contents: read
+    outputs:
+      runs: ${{ steps.plan.outputs.runs }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - run: pip install -r .github/requirements.txt
+      - id: plan
+        name: Plan
+        env:
+          ASKED: ${{ inputs.runs }}
+          LIMIT: ${{ inputs.limit || '8' }}
+        run: |
+          read -ra asked <<< "$ASKED"
+          runs=$(ki runner plan --gpu "$GPU" --runner "$NAME" --limit "$LIMIT" -- "${asked[@]}")
+          echo "runs=$runs" >> "$GITHUB_OUTPUT"
+
+  measure:
+    name: Measure
+    needs: plan
+    if: needs.plan.outputs.runs != '[]'
+    strategy:
+      fail-fast: false
+      matrix:
+        run: ${{ fromJSON(needs.plan.outputs.runs) }}
+    runs-on: [self-hosted, b200] # zizmor: ignore[self-hosted-runner] The group admits only this file.
+    timeout-minutes: 120
+    permissions:
+      contents: read
+    env:
+      RUN: ${{ matrix.run }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - run: pip install -r .github/requirements.txt
+      - name: Build the image
+        run: docker build --file .github/runner/Dockerfile --tag "ki-runner:$GITHUB_SHA" .
+      - name: Measure, with no network, token or key
+        # The inner shell expands KI_GPU_UUID, which `hold` sets. The result leaves on standard
+        # output, so nothing on the host is writable from inside.
+        run: |
+          # shellcheck disable=SC2016
+          ki runner hold --gpu "$GPU" "$RUN" -- sh -c '
+            exec docker run --rm --init --name "ki-$RUN" --gpus "device=$KI_GPU_UUID" \
+              --network none --read-only --cap-drop ALL --security-opt no-new-privileges \
+              --user "$(id -u):$(id -g)" --pids-limit 4096 --memory 96g --shm-size 2g \
+              --tmpfs /tmp:exec,size=64g --env KI_LOCKED_CLOCK_MHZ --volume "$PWD:/ledger:ro" \
+              "ki-runner:$GITHUB_SHA" ki -C /ledger runner measure "$RUN"
+          ' | head --bytes 2M > "$RUNNER_TEMP/$RUN.json"
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: result-${{ matrix.run }}
+          path: ${{ runner.temp }}/${{ matrix.run }}.json
+          if-no-files-found: error
+          retention-days: 7
+      - name: Remove a container that was left running
+        if: always()
+        run: docker rm --force "ki-$RUN"
+
+  sign:
+    name: Sign and push
+    needs: [plan, measure]
+    # A runner's fault leaves no result for its run, and must not hold back the others.
+    if: ${{ !cancelled() && needs.measure.result != 'skipped' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    environment: rerun # Holds the key, and admits only the default branch.
+    permissions:
+      contents: write # Pushes the Reruns.
+      actions: write # Starts the site's build, which a push with this token would not.
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0 # Validation walks the history.
+          persist-credentials: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - run: pip install -r .github/requirements.txt
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: result-*
+          merge-multiple: true
+          path: ${{ runner.temp }}/results
+      - id: push
+        name: Sign, validate and push
+        env:
+          RUNS: ${{ join(fromJSON(needs.plan.outputs.runs), ' ') }}
+          KEY: ${{ secrets.RERUN_KEY }}
+          GH_TOKEN: ${{ secrets.RERUN_PUSH_TOKEN || github.token }}
+        # After a lost race, all is signed again on the new tip, where a key may have been revoked.
+        run: |
+          git config user.name "$NAME"
+          git config user.email "$NAME@rerun.invalid"
+          git config credential.helper '!gh auth git-credential'
+          for attempt in 1 2 3 4 5; do
+            git fetch --quiet origin "+refs/heads/$GITHUB_REF_NAME:refs/remotes/origin/$GITHUB_REF_NAME"
+            git reset --quiet --hard "origin/$GITHUB_REF_NAME"
+            unsigned=0
+            for run in $RUNS; do
+              ki runner sign "$run" "$RUNNER_TEMP/results/$run.json" --gpu "$GPU" --runner "$NAME" \
+                --key <(printf '%s\n' "$KEY") || unsigned=$((unsigned + 1))
+            done
+            ki validate --strict --base "origin/$GITHUB_REF_NAME"
+            if git push origin "HEAD:refs/heads/$GITHUB_REF_NAME"; then
+              echo "unsigned=$unsigned" >> "$GITHUB_OUTPUT"
+              exit 0
+            fi
+            sleep "$attempt"
+          done
+          exit 1
+      - name: Rebuild the site
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: gh workflow run pages.yml --ref "$GITHUB_REF_NAME"
+      - name: Fail if a run has no signed result
+        env:
+          UNSIGNED: ${{ steps.push.outputs.unsigned }}
+        run: test "$UNSIGNED" = 0

@@ -1,0 +1,83 @@
+"""Measure a held run again, from the ledger alone, and add the result with a signed Rerun.
+
+The verdict is confirmed, disputed or informative; the exit status is 0 for each. The key must be in
+the published .github/allowed_signers. This runs submitted code as you, within reach of that key:
+for a stranger's kernel, use the rerun workflow.
+
+Examples:
+  ki rerun --queue
+  ki rerun 1a2b3c --key runner_key --runner lab-b200 --commit
+"""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from kernelindex.commands.common import Outcome, add_at, add_dry_run, open_ledger
+from kernelindex.reports import terminal
+from kernelindex.reports.grid import Column, Grid
+from kernelindex.values.errors import InputError
+from kernelindex.values.records import short
+from kernelindex.values.words import count
+
+if TYPE_CHECKING:
+    from kernelindex.rerun.queue import Queue
+    from kernelindex.rerun.rerunning import Reran
+
+_MOST_ROWS = 40
+
+
+def configure(parser: ArgumentParser) -> None:
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("run", nargs="?", metavar="RUN", help="the claim")
+    what.add_argument("--queue", action="store_true", help="list what most needs a rerun")
+    add = parser.add_argument
+    add("--key", metavar="FILE", help="the runner's Ed25519 private key")
+    add("--runner", metavar="NAME", help="as in .github/allowed_signers")
+    add("--device", metavar="D", help="cuda, cuda:N or cpu (default: as the claim)")
+    add("--timeout", type=float, default=300, metavar="S", help="seconds a process (default: 300)")
+    add("--commit", action="store_true", help="commit the new records, signed with the key")
+    add("--gpu", metavar="PRODUCT", help='the queue for another machine, as in "NVIDIA B200"')
+    add_at(parser)
+    add_dry_run(parser)
+
+
+def run(args: Namespace) -> Outcome:
+    view = open_ledger(args).view
+    if args.queue:
+        from kernelindex.rerun.queue import queue
+
+        listed = queue(view, gpu=args.gpu, device=args.device, runner=args.runner)
+        return Outcome(listed, lambda: _queue_text(listed))
+    if args.gpu:
+        raise InputError("--gpu goes with --queue", "choose the GPU to rerun on with --device")
+    from kernelindex.rerun.rerunning import rerun
+
+    names = ("key", "runner", "device", "timeout", "commit", "dry_run")
+    return reran(rerun(view, args.run, **{name: getattr(args, name) for name in names}))
+
+
+def reran(done: "Reran") -> Outcome:
+    records = f"the run {short(done['run'])} and the Rerun {short(done['rerun'])}"
+    if done["commit"]:
+        last = f"Committed {records} as {done['commit'][:12]}."
+    else:
+        last = f"Would add {records}." if done["dryRun"] else f"Added {records}. Next: commit them."
+    standing = (
+        f"{short(done['claim'])} {'would be' if done['dryRun'] else 'is'} {done['evidence']}."
+    )
+    return Outcome(done, terminal.lines(f"{done['verdict']}: {done['why']}", standing, last))
+
+
+def _queue_text(listed: "Queue") -> str:
+    keys = ("need", "operation", "workload", "name", "hardware", "shown")
+    headings = ("run", "need", "operation", "workload", "implementation", "hardware", "value")
+    waiting = listed["queue"]
+    rows = [
+        [short(e["run"]), *(str(e.get(key) or "") for key in keys)] for e in waiting[:_MOST_ROWS]
+    ]
+    notes = ["… --json lists them all."] if len(waiting) > _MOST_ROWS else []
+    reasons = Counter((each["reason"], each["why"]) for each in listed["skipped"])
+    notes += [f"Left out {n:,}, {reason}: {why}" for (reason, why), n in reasons.most_common(20)]
+    title = f"{count(len(waiting), 'run')} to rerun on {listed['gpu'] or 'any hardware'}"
+    return terminal.table(Grid(title, [Column(h, h == "value") for h in headings], rows, notes))

@@ -1,0 +1,56 @@
+"""Steps of the rerun workflow, which keeps the kernel and the key in separate jobs.
+
+They are for .github/workflows/rerun.yml and may change with it. By hand, use `ki rerun`.
+
+Examples:
+  ki runner plan --gpu "NVIDIA B200" --runner b200 --limit 8
+  ki runner measure 1a2b3c > result.json
+  ki runner sign 1a2b3c result.json --gpu "NVIDIA B200" --runner b200 --key runner_key
+"""
+
+import json
+from argparse import SUPPRESS, ArgumentParser, Namespace
+
+from kernelindex.commands.common import Outcome, open_ledger
+from kernelindex.commands.rerun import reran
+
+_STEPS = {
+    "plan": "print the runs to rerun, as a JSON list",
+    "hold": "run a command with the GPU checked, idle, locked and to itself",
+    "measure": "print an unsigned result, and write nothing",
+    "sign": "check a result, sign it and commit it",
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    choices = parser.add_subparsers(dest="step", required=True, metavar="STEP")
+    plan, hold, measure, sign = (choices.add_parser(n, help=about) for n, about in _STEPS.items())
+    plan.add_argument("runs", nargs="*", metavar="RUN", help="default: the head of the queue")
+    plan.add_argument("--limit", type=int, default=8, help="how many to take from the queue")
+    for step in (hold, measure, sign):
+        step.add_argument("run", metavar="RUN")
+    hold.add_argument("words", nargs="+", metavar="COMMAND", help="after --")
+    sign.add_argument("file", metavar="RESULT")
+    sign.add_argument("--key", required=True, metavar="FILE")
+    for step in (plan, hold, sign):
+        step.add_argument("--gpu", required=True, metavar="PRODUCT")
+    for step in (plan, hold, measure, sign):
+        step.add_argument("--json", action="store_true", default=SUPPRESS, help=SUPPRESS)
+    for step in (plan, sign):
+        step.add_argument("--runner", required=True, metavar="NAME")
+
+
+def run(args: Namespace) -> Outcome:
+    from kernelindex.rerun import steps
+
+    view = open_ledger(args).view
+    if args.step == "hold":
+        steps.hold(view, args.run, args.gpu, args.words)
+        return Outcome({"ok": True}, "")
+    if args.step == "sign":
+        return reran(steps.sign(view, args.run, args.file, args.gpu, args.runner, args.key))
+    if args.step == "plan":
+        runs = steps.plan(view, args.runs, args.gpu, args.runner, args.limit)
+        return Outcome(runs, json.dumps(runs))
+    result = steps.measure(view, args.run)
+    return Outcome(result, json.dumps(result))

@@ -1,0 +1,32 @@
+"""Which harness runs a problem."""
+
+from kernelindex.problems.rebuilding import NotRerunnable, Problem
+from kernelindex.rerun.harness import Harness
+from kernelindex.values import plugins
+
+_PREFERRED = ("pytorch", "sol-execbench")
+
+
+def load(plugin: str) -> Harness:
+    harness: Harness = plugins.load("harnesses", plugin)
+    return harness
+
+
+def named_in(protocol_harness: str | None) -> str | None:
+    """The plugin whose protocols have this `harness.name`."""
+    return next((each for each in _installed() if load(each).name == protocol_harness), None)
+
+
+def choose(problem: Problem, plugin: str | None = None) -> str:
+    """`plugin` if one is named, or else the first that takes the problem."""
+    reasons = []
+    for each in [plugin] if plugin else _installed():
+        with plugins.blamed(each):
+            if not (why := load(each).declines(problem)):
+                return each
+        reasons.append(f"{each} {why}")
+    raise NotRerunnable("NO_HARNESS", "; ".join(reasons))
+
+
+def _installed() -> list[str]:
+    return list(dict.fromkeys([*_PREFERRED, *(e.name for e in plugins.registered("harnesses"))]))

@@ -1,0 +1,37 @@
+"""A held run, as something to measure again."""
+
+from kernelindex.problems.rebuilding import NotRerunnable, Problem, rebuild
+from kernelindex.queries.parts import Parts
+from kernelindex.rerun import choosing, machine, measurements
+from kernelindex.rerun.measurements import Measurement
+from kernelindex.rules.references import dig
+from kernelindex.storage.view import View
+from kernelindex.values.records import Record, short
+
+
+class Claim:
+    """Raises NotRerunnable unless the ledger alone is enough to run it."""
+
+    def __init__(self, view: View, run: Record) -> None:
+        self.run, self.parts = run, Parts(view, run)
+        implementation, case = self.parts.implementation, self.parts.workload
+        self.problem: Problem = rebuild(self.parts.operation, case, implementation, view.artifact)
+        assert implementation and case
+        self.implementation, self.case = implementation, case
+        protocol = self.parts.protocol.spec if self.parts.protocol else None
+        own = choosing.named_in(dig(protocol, "harness", "name"))
+        self.harness = choosing.choose(self.problem, own)
+        self.judgeable = bool(own) and "sourceNative" not in run.spec
+        """A rerun may have the claim's protocol, and so confirm or dispute it."""
+
+    def measure(self, device: str | None, timeout: float) -> Measurement:
+        """By default, on the kind of device that the claim was measured on."""
+        usual = "cpu" if (self.parts.product or "").startswith(machine.CPU) else "cuda"
+        with measurements.bench(self.harness, device or usual, timeout) as bench:
+            return bench(self.problem)
+
+
+def require_published(view: View, run: Record) -> None:
+    if not view.published.get("runs", run.digest):
+        why = f"{short(run.digest)} is not on {view.config.branch}"
+        raise NotRerunnable("UNPUBLISHED", why, "merge it first")

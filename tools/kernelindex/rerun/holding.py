@@ -1,0 +1,69 @@
+"""Having one GPU to ourselves, at a steady clock, for the length of a rerun."""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from kernelindex.rerun import gpus
+from kernelindex.rerun.harness import RunnerFault
+from kernelindex.rules.references import dig
+from kernelindex.values.records import Json
+
+_WAIT_SECONDS = 1800
+_SETTLE_TRIES = 10
+
+
+@contextmanager
+def hold(index: str, product: str, claimed: Json | None) -> Iterator[dict[str, str]]:
+    """Gives the variables that name the GPU and its clock. `claimed` is the claim's environment."""
+    name, uuid, top = gpus.query(index, "name", "uuid", "clocks.max.sm")
+    if name != product or not uuid or not top:
+        raise RunnerFault(f"GPU {index} is {name}, not {product}", "mend KI_GPU, or the labels")
+    clock = _clock(claimed, int(top))
+    try:
+        lock = FileLock(Path(tempfile.gettempdir(), f"ki-{uuid}.lock"), mode=0o666)
+        held = lock.acquire(_WAIT_SECONDS)
+    except Timeout:
+        raise RunnerFault(f"another rerun has held GPU {index} for {_WAIT_SECONDS} s") from None
+    with held:
+        _require_idle(uuid)
+        _set(uuid, f"--lock-gpu-clocks={clock},{clock}")
+        try:
+            _settle(uuid, clock)
+            yield {"KI_GPU_UUID": uuid, gpus.LOCKED_CLOCK: str(clock)}
+            _require_idle(uuid)
+            _settle(uuid, clock)
+        finally:
+            _set(uuid, "--reset-gpu-clocks")
+
+
+def _clock(claimed: Json | None, top: int) -> int:
+    """The claim's own locked clock, or else the top one: no lock may make a claim look false."""
+    stated = dig(claimed, "settings", "environmentVariables", gpus.LOCKED_CLOCK) or ""
+    return min(int(stated), top) if stated.isdecimal() and int(stated) else top
+
+
+def _require_idle(uuid: str) -> None:
+    asked = ("--query-compute-apps=pid", "--format=csv,noheader")
+    if users := gpus.run("nvidia-smi", "-i", uuid, *asked).split():
+        raise RunnerFault(f"the GPU is not idle: process {users[0]} uses it", "keep it for reruns")
+
+
+def _set(uuid: str, option: str) -> None:
+    gpus.run(*(("sudo", "-n") if os.geteuid() else ()), "nvidia-smi", "-i", uuid, option)
+
+
+def _settle(uuid: str, clock: int) -> None:
+    for left in reversed(range(_SETTLE_TRIES)):
+        try:
+            gpus.read_clock(uuid, clock)
+            return
+        except RunnerFault:
+            if not left:
+                raise
+            time.sleep(0.3)

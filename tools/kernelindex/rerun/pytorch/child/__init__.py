@@ -1,0 +1,1 @@
+"""What runs in the harness's child processes, where torch is imported."""

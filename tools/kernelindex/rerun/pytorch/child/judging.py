@@ -1,0 +1,114 @@
+"""The process that runs the reference. It never loads a solution."""
+
+import math
+from typing import Any
+
+import torch
+
+from kernelindex.rerun.pytorch.child import timers, values
+from kernelindex.rerun.pytorch.child.failures import Cheat, Failure, describe
+from kernelindex.values.records import Json
+
+_CHUNK = 1 << 24
+
+
+class _Reference:
+    def __init__(self, job: Json) -> None:
+        self._job, self.device = job, timers.select(job["device"])
+        self.inputs, self._run = values.Inputs(job), values.reference_module(job).run
+
+    def __call__(self, inputs: list[Any]) -> list[torch.Tensor]:
+        declared = self._job["outputs"]
+        outputs = values.outputs(self._run(*inputs), declared, self.device)
+        for output, each in zip(outputs, declared, strict=True):
+            if compare(output, output, self._job["tolerance"])[1]:
+                raise Failure("invalid_reference", f"its {each['name']} holds NaN or infinity")
+        return outputs
+
+
+def trial(job: Json) -> Json:
+    """Check that the reference works. A solution may change only the inputs that it changes."""
+    reference = _Reference(job)
+    before, after = reference.inputs(0), reference.inputs(0)
+    if not all(map(values.same, before, after)):
+        raise Failure("invalid_reference", f"{job['custom']} does not follow PyTorch's seed")
+    reference(after)
+    pairs = zip(job["inputs"], map(values.same, before, after), strict=True)
+    return {"mutable": [described["name"] for described, kept in pairs if not kept]}
+
+
+def judge(job: Json) -> Json:
+    reference = _Reference(job)
+    errors: list[Json] = []
+    for call in job["checked"]:
+        expected = reference(reference.inputs(job["seeds"][call]))
+        try:
+            for index, wanted in enumerate(expected):
+                error, fault = compare(
+                    _saved(job, call, index).to(wanted.device), wanted, job["tolerance"]
+                )
+                errors.append(error)
+                if fault:
+                    raise _blame(job, call, index, fault)
+        except Failure as failure:
+            return {"errors": errors, "failure": describe(failure)}
+    return {"errors": errors}
+
+
+def _saved(job: Json, call: int, index: int) -> torch.Tensor:
+    if not (file := values.output_file(job, call, index)).is_file():
+        raise Cheat("it kept its outputs from being checked")
+    return values.load(file, job["outputs"][index])
+
+
+def _blame(job: Json, call: int, index: int, fault: str) -> Failure:
+    name, output = job["outputs"][index]["name"], _saved(job, call, index)
+    others = (_saved(job, other, index) for other in job["checked"] if other != call)
+    if call and any(values.same(output, other) for other in others):
+        return Cheat(f"it replayed one {name} for different inputs")
+    return Failure("incorrect_numerical", f"on call {call + 1}, {name} {fault}")
+
+
+def compare(output: torch.Tensor, wanted: torch.Tensor, tolerance: Json) -> tuple[Json, str | None]:
+    """SOL-ExecBench's rule: the errors, and what is wrong if anything is."""
+    chunks = zip(
+        *(torch.split(t.detach().reshape(-1), _CHUNK) for t in (output, wanted)), strict=True
+    )
+    parts = [_compare_part(one, other, tolerance) for one, other in chunks if one.numel()]
+    counts, matches, absolutes, relatives = zip(*parts or [(0, 0, 0.0, 0.0)], strict=True)
+    ratio, worst = sum(matches) / sum(counts) if sum(counts) else 1.0, max(absolutes)
+    error = {
+        "matchedRatio": ratio,
+        "maximumAbsoluteError": worst,
+        "maximumRelativeError": max(relatives),
+    }
+    required, cap = tolerance["required_matched_ratio"], tolerance["max_error_cap"]
+    if math.isinf(worst):
+        return error, "holds NaN or infinity"
+    if ratio < required:
+        return error, f"matches the reference in {ratio:.2%} of its values, under {required:.2%}"
+    if cap is not None and worst > cap:
+        return error, f"is out by {worst:.3g}, over the cap of {cap:g}"
+    if not _any(output) and _any(wanted):
+        return error, "is all zeros"
+    return error, None
+
+
+def _compare_part(
+    output: torch.Tensor, wanted: torch.Tensor, tolerance: Json
+) -> tuple[int, int, float, float]:
+    wide = torch.complex128 if wanted.is_complex() else torch.float64
+    output, wanted = output.to(wide), wanted.to(wide)
+    if tolerance["allow_negative_inf"]:
+        kept = (output != -math.inf) | (wanted != -math.inf)
+        if not kept.any():
+            return 0, 0, 0.0, 0.0
+        output, wanted = output[kept], wanted[kept]
+    error, size = (output - wanted).abs().nan_to_num(math.inf, math.inf), wanted.abs()
+    matched = int((error <= tolerance["max_atol"] + tolerance["max_rtol"] * size).sum())
+    relative = (error / size.clamp(min=tolerance["max_atol"])).nan_to_num(0.0, math.inf)
+    return error.numel(), matched, float(error.max()), float(relative.max())
+
+
+def _any(tensor: torch.Tensor) -> bool:
+    return bool((tensor.float() if tensor.element_size() == 1 else tensor).any())

@@ -1,0 +1,30 @@
+"""The harness that drives NVIDIA's own command, for CUDA C++, CUTLASS and CuTe solutions too."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from kernelindex.problems.rebuilding import Problem
+from kernelindex.rerun import sandbox
+from kernelindex.rerun.harness import Bench, Harness
+from kernelindex.rerun.sol_execbench import method as timing
+from kernelindex.rerun.sol_execbench import staging
+from kernelindex.rerun.sol_execbench.bench import SolBench
+from kernelindex.values.records import Json
+
+
+class SolExecBench:
+    name = timing.NAME
+
+    def declines(self, problem: Problem) -> str | None:
+        return staging.unfit(problem)
+
+    def protocol(self, method: str) -> Json:
+        return timing.protocol(method)
+
+    @contextmanager
+    def open(self, device: str, timeout: float) -> Iterator[Bench]:
+        with sandbox.scratch() as folder:
+            yield SolBench(folder, device, timeout)
+
+
+harness: Harness = SolExecBench()
