@@ -1,0 +1,77 @@
+"""What must hold of a whole site: a small one, and the catalog's."""
+
+import csv
+import json
+import os
+import posixpath
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from support import KI
+
+
+@pytest.fixture(params=["site", "catalog_site"])
+def whole(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_no_link_is_broken_and_nothing_loads_from_elsewhere(whole):
+    # Patterns, as a parser takes a minute on the catalog. Quotes in text are escaped.
+    files, ids, links = whole.files(), {}, set()
+    for name in (name for name in files if name.endswith(".html")):
+        html = files[name].read_text(encoding="utf-8")
+        ids[name] = {"", *re.findall(r' id="([^"]*)"', html)}
+        for tag, link in re.findall(r'<(\w+) [^>]*?\b(?:href|src|action)="([^"]*)"', html):
+            if not (tag == "a" and link.startswith("https://")):
+                path, _, fragment = link.partition("#")
+                target = posixpath.join(posixpath.dirname(name), path) if path else name
+                links.add((posixpath.normpath(target), fragment))
+    assert [(to, at) for to, at in links if to not in files or at not in ids.get(to, {""})] == []
+    assert ids.keys() <= {to for to, _ in links}, "a page that nothing links to"
+    assert whole.built["bytes"] < 300e6
+
+
+def test_another_clone_elsewhere_builds_the_same_bytes(whole, tmp_path):
+    clone, out = whole.ledger.clone(tmp_path / "mirror.git", "--bare"), tmp_path / "out"
+    elsewhere = {"PYTHONHASHSEED": "7", "TZ": "Pacific/Kiritimati", "LC_ALL": "C"}
+    subprocess.run([KI, "-C", clone.path, "site", out], env=os.environ | elsewhere, check=True)
+    files = whole.files()
+    assert sum(path.is_file() for path in out.rglob("*")) == len(files)
+    assert [n for n, path in files.items() if path.read_bytes() != (out / n).read_bytes()] == []
+    shutil.rmtree(out)
+
+
+def test_page_command_and_export_agree_on_every_rank(whole, tmp_path):
+    def read(folder, digest, suffix):
+        return (whole.path / folder / f"{digest[7:]}.{suffix}").read_text(encoding="utf-8")
+
+    ranks = {}
+    for table in whole.ledger.json("rank", "--all"):
+        html = read("groups", table["group"], "html")
+        rows = re.findall(r'"num rank">(\d+)</td><td class="name"><a href="../runs/(\w+)', html)
+        assert rows == [(str(entry["rank"]), entry["run"][7:]) for entry in table["entries"]]
+        assert json.loads(read("groups", table["group"], "json")) == table
+        for entry in table["entries"] + table["unranked"]:
+            rank = ranks[entry["run"]] = entry.get("rank")
+            said = f"Rank {rank} of {len(table['entries'])}" if rank else "Not ranked"
+            assert f"<strong>{said}</strong>" in read("runs", entry["run"], "html")
+            assert json.loads(read("runs", entry["run"], "json"))["rank"] == rank
+    assert len(ranks) == whole.built["runs"] > 0
+
+    whole.ledger.json("export", "csv", tmp_path / "runs.csv")
+    with open(tmp_path / "runs.csv", encoding="utf-8-sig", newline="") as file:
+        exported = {row["run"]: row["rank"] for row in csv.DictReader(file)}
+    assert exported == {run: str(rank or "") for run, rank in ranks.items()}
+
+
+def test_the_five_pages_say_what_their_originals_say(catalog_site, data, expected):
+    for name, known in expected["pages"].items():
+        original = (data / "pages" / name).read_text(encoding="utf-8")
+        text = catalog_site.page(known["run"]).text
+        [sol] = re.findall("^SOL .*", original, re.MULTILINE)
+        [published] = re.findall("^Published ([0-9-]+)", original, re.MULTILINE)
+        for words in (known["shown"], known["comparisonKeyWithCatalog"], sol, published):
+            assert words in text

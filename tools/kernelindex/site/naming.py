@@ -1,0 +1,35 @@
+"""Short names for the runs of one group, and the order of names."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from kernelindex.queries.parts import Parts
+
+_JOINT = " · "
+"""Sources join a name from pieces, such as `author · operation`."""
+
+
+def labels(runs: Sequence[Parts]) -> list[str]:
+    """Each run's project and name, less what all would say; with its revision, if two are alike."""
+    needless = {runs[0].operation_name}
+    if len(names := {each.name for each in runs}) > 1:
+        needless |= set.intersection(*(set(name.split(_JOINT)) for name in names))
+    brief = [_label(each, needless) for each in runs]
+    uses = Counter(brief)
+    return [
+        label + _JOINT + each.revision if uses[label] > 1 and each.revision else label
+        for label, each in zip(brief, runs, strict=True)
+    ]
+
+
+def _label(run: Parts, needless: set[str]) -> str:
+    name = _JOINT.join(each for each in run.name.split(_JOINT) if each not in needless) or run.name
+    project = run.project_name or ""
+    return name if project.casefold() in name.casefold() else project + _JOINT + name
+
+
+def naturally(text: str) -> list[str]:
+    """A sort key by which `n=8` comes before `n=16`."""
+    parts = re.split(r"([0-9]+)", text.casefold())
+    return [part.zfill(20) if index % 2 else part for index, part in enumerate(parts)]

@@ -1,0 +1,32 @@
+"""When each record was first committed, found for all of them in one walk."""
+
+from kernelindex.queries.cite import citation
+from kernelindex.queries.standings import Standings
+from kernelindex.storage import history
+from kernelindex.values.kinds import path_of
+from kernelindex.values.records import Record
+from kernelindex.values.results import Citation
+
+
+class Publication:
+    def __init__(self, standings: Standings) -> None:
+        self._standings, view = standings, standings.view
+        tip, head = view.lineage.tip, view.head
+        self._published = history.first_commits(view.repo, tip) if tip else {}
+        self._committed = history.first_commits(view.repo, head) if head and head != tip else {}
+        self.uncommitted = not view.lineage.committed and bool(history.unclean(view.repo))
+        """Whether the records differ from those of the commit that the pages name."""
+
+    def citation(self, record: Record) -> Citation | None:
+        first = self._published.get(record.path) or self._committed.get(record.path)
+        return first and citation(self._standings, record, *first, record.path in self._published)
+
+    def removed_runs(self) -> list[Record]:
+        """The takedowns of runs that once had a page."""
+        corrections = self._standings.view.corrections
+        return [
+            notice
+            for digest in corrections.by_subject
+            if path_of("runs", digest) in self._published
+            and (notice := corrections.latest(digest, "takedown"))
+        ]

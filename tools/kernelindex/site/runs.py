@@ -1,0 +1,121 @@
+"""What a run's page is given to show."""
+
+from collections.abc import Callable
+
+import orjson
+
+from kernelindex.queries.sections import section, sol_line
+from kernelindex.reports import citations
+from kernelindex.rules import units
+from kernelindex.rules.corrections import STANDING_ACTIONS
+from kernelindex.rules.references import artifacts, dig
+from kernelindex.site.charts import spread
+from kernelindex.site.contents import Contents, Row
+from kernelindex.site.rendering import address
+from kernelindex.values.records import Json
+from kernelindex.values.results import Citation, ShownRun
+
+_ANY_DAY = "9999-12-31"
+
+
+def run_page(contents: Contents, row: Row, run: ShownRun, citation: Citation | None) -> Json:
+    leader = _leader(row)
+    *sections, notes = run["sections"]
+    return {
+        "row": row,
+        "run": run,
+        "sections": sections,
+        "notes": notes,
+        "links": {"Identity": _identity_links(row), "Artifacts": _artifact_links(row)},
+        "leader": leader,
+        "versus": _versus(row, leader) if leader else [],
+        "successor": _successor(contents, row),
+        "manifest": orjson.dumps(_manifests(row), option=orjson.OPT_INDENT_2).decode(),
+        "citation": citation,
+        "cited": citation and _undated(citation),
+        "publication": _publication(row, run, citation),
+    }
+
+
+def run_json(row: Row, run: ShownRun, citation: Citation | None) -> Json:
+    undated = citation and {key: value for key, value in citation.items() if key != "accessed"}
+    return {**run, "manifests": _manifests(row), "citation": undated}
+
+
+def held_artifacts(row: Row) -> dict[str, str]:
+    """Digests by role, of the artifacts that the site serves. Tensors stay in the repository."""
+    pinning = filter(None, (row.run, row.parts.implementation, row.parts.operation))
+    pinned = (each for record in pinning for each in artifacts(record.manifest).items())
+    return {role: digest for role, digest in pinned if row.parts.view.artifact(digest) is not None}
+
+
+def _artifact_links(row: Row) -> dict[str, str]:
+    held = held_artifacts(row)
+    return {role: "../" + address(digest, "artifacts", "txt") for role, digest in held.items()}
+
+
+def _identity_links(row: Row) -> dict[str, str]:
+    targets = {"operation": row.group.operation, "project": row.project, "group": row.group}
+    return {name: "../" + address(to.id, f"{name}s") for name, to in targets.items() if to}
+
+
+def _publication(row: Row, run: ShownRun, citation: Citation | None) -> list[list[str]]:
+    source, earlier = run["source"] or {}, row.parts.view.labels(row.run).get("published")
+    rows = {
+        "published": citation["date"] if citation and citation["published"] else "not yet",
+        "first published": earlier and earlier[:10],
+        "source": source.get("name"),
+        "licence": source.get("license"),
+        "credit": source.get("attribution"),
+    }
+    return section("Publication", rows.items())["rows"]
+
+
+def _manifests(row: Row) -> Json:
+    records = {"run": row.run, "protocol": row.parts.protocol, "environment": row.parts.environment}
+    return {name: record.manifest for name, record in records.items() if record}
+
+
+def _successor(contents: Contents, row: Row) -> str | None:
+    latest = contents.view.corrections.latest(row.run.digest, *STANDING_ACTIONS)
+    later = latest.spec.get("by") if latest else None
+    return later if later in contents.rows else None
+
+
+def _leader(row: Row) -> Row | None:
+    """The run that this one's ratio is against, if it is ranked below first."""
+    if row.rank in (None, 1):
+        return None
+    best = min(row.group.table["entries"], key=lambda entry: entry["ratio"])
+    return next(each for each in row.group.rows if each.run.digest == best["run"])
+
+
+def _versus(row: Row, leader: Row) -> list[tuple[str, str, str]]:
+    own, other = _traits(row), _traits(leader)
+    stated = (label for label in own if own[label] or other[label])
+    return [(label, own[label] or "not stated", other[label] or "not stated") for label in stated]
+
+
+def _traits(row: Row) -> dict[str, str | None]:
+    ends, implementation = spread(row.run.spec), row.parts.implementation
+    between = ends and " – ".join(units.display(ns, "ns") for ns in (ends.low, ends.high))
+    return {
+        "result": row.entry["shown"],
+        "interval": ends and f"{between} ({ends.meaning})",
+        "source’s score": sol_line(row.run.spec),
+        "project": row.entry["project"],
+        "revision": row.parts.revision,
+        "language": dig(implementation.spec, "callable", "language") if implementation else None,
+        "evidence": row.entry["evidence"],
+        "observed": row.entry["observedAt"][:10],
+    }
+
+
+def _undated(citation: Citation) -> dict[str, tuple[str, str]]:
+    """Each form's text before and after the access date, which only the reader's browser knows."""
+
+    def around(form: Callable[[Citation], str]) -> tuple[str, str]:
+        before, _, after = form({**citation, "accessed": _ANY_DAY}).rpartition(_ANY_DAY)
+        return before, after
+
+    return {"text": around(citations.text), "bibtex": around(citations.bibtex)}
