@@ -26,7 +26,7 @@ def validate(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests. Arguments after `--` go to pytest."""
     _install(session, "-e", ".[test,torch]", TORCH)
-    session.run("pytest", "-q", *(session.posargs or ["-n", "auto"]))
+    session.run("pytest", "-q", *(session.posargs or ["-n", "auto", "--dist", "loadgroup"]))
 
 
 @nox.session

@@ -4,10 +4,10 @@ import json
 import re
 
 from kernelindex.values.kinds import KINDS, Kind
-from schemagen import ledger_kinds, shared_kinds
+from schemagen import code_kinds, ledger_kinds, problem_kinds, run_kinds
 from schemagen.vocabulary import DEFINITIONS, Schema, fields, use
 
-SPECS = shared_kinds.SPECS | ledger_kinds.SPECS
+SPECS = run_kinds.SPECS | problem_kinds.SPECS | code_kinds.SPECS | ledger_kinds.SPECS
 
 
 def render_all() -> dict[str, str]:

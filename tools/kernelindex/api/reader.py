@@ -28,8 +28,10 @@ from kernelindex.values.words import suggestion
 
 if TYPE_CHECKING:
     from kernelindex.exports.writing import Exported
+    from kernelindex.rerun.queue import Queue
     from kernelindex.review import Review
     from kernelindex.search.results import Found, History
+    from kernelindex.site import Built
 
 PathLike = str | os.PathLike[str]
 
@@ -145,6 +147,18 @@ class Reader:
         from kernelindex.exports.writing import export
 
         return export(self.standings, format, out, runs)
+
+    def site(self, out: PathLike) -> "Built":
+        from kernelindex.site import build_site
+
+        return build_site(self.view, out)
+
+    def rerun_queue(
+        self, *, gpu: str | None = None, device: str | None = None, runner: str | None = None
+    ) -> "Queue":
+        from kernelindex.rerun.queue import queue
+
+        return queue(self.view, gpu=gpu, device=device, runner=runner)
 
     def review(self) -> "Review":
         from kernelindex.review import review

@@ -1,9 +1,9 @@
-"""The methods of `Ledger` that add to the working tree. None of them stages or commits."""
+"""The methods of `Ledger` that add to the working tree. Only `rerun` can commit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from kernelindex.api.reader import PathLike, Reader
 from kernelindex.queries.names import resolve
@@ -12,8 +12,19 @@ from kernelindex.values.errors import InputError
 from kernelindex.values.records import Json
 from kernelindex.values.results import Fixed, Written
 
+if TYPE_CHECKING:
+    from kernelindex.rerun.rerunning import Reran
+    from kernelindex.scaffold import Initialised
+
 
 class Writer(Reader):
+    @staticmethod
+    def init(path: PathLike, *, tool: str | None = None, dry_run: bool = False) -> "Initialised":
+        """Make a new ledger. `tool` is the `URL@COMMIT` from which its workflows install ki."""
+        from kernelindex.scaffold import init
+
+        return init(path, tool=tool, dry_run=dry_run)
+
     @contextmanager
     def _writing(self) -> Iterator[View]:
         """A write is checked against the ledger as it is now, and seen by what is asked next."""
@@ -60,6 +71,62 @@ class Writer(Reader):
                 [Path(p) for p in paths],
                 options,
                 skip_invalid=skip_invalid,
+                dry_run=dry_run,
+            )
+
+    def measure(
+        self,
+        problem: PathLike,
+        solution: PathLike,
+        *,
+        device: str = "cuda",
+        harness: str | None = None,
+        workloads: Sequence[str] = (),
+        project: str | None = None,
+        license: str | None = None,
+        timeout: float = 300,
+        dry_run: bool = False,
+    ) -> Written:
+        """Runs the problem's and the solution's code. `workloads` are uuids; none means all."""
+        from kernelindex.rerun.measuring import measure
+
+        with self._writing() as view:
+            return measure(
+                view,
+                problem,
+                solution,
+                device=device,
+                harness=harness,
+                workloads=workloads,
+                project=project,
+                license=license,
+                timeout=timeout,
+                dry_run=dry_run,
+            )
+
+    def rerun(
+        self,
+        run: str,
+        *,
+        key: PathLike | None = None,
+        runner: str | None = None,
+        device: str | None = None,
+        timeout: float = 300,
+        commit: bool = False,
+        dry_run: bool = False,
+    ) -> "Reran":
+        """Runs submitted code, within reach of the key."""
+        from kernelindex.rerun.rerunning import rerun
+
+        with self._writing() as view:
+            return rerun(
+                view,
+                run,
+                key=key,
+                runner=runner,
+                device=device,
+                timeout=timeout,
+                commit=commit,
                 dry_run=dry_run,
             )
 

@@ -20,18 +20,22 @@ def summary(written: Written) -> str:
 
 
 def _runs(runs: list[Placement]) -> Grid:
-    columns = ("run", "operation", "workload", "implementation", "value", "standing")
-    rows = [
-        [
-            short(run["run"]),
-            run["operation"],
-            run["workload"],
-            run["name"],
-            run["shown"],
-            _standing(run),
-        ]
-        for run in runs[:_MOST_RUNS]
-    ]
+    shown = runs[:_MOST_RUNS]
+    setting = {
+        "operation": [run["operation"] for run in shown],
+        "workload": [run["workload"] for run in shown],
+        "hardware": [run["hardware"] for run in shown],
+        "harness": [run["harness"] for run in shown],
+        "implementation": [run["name"] for run in shown],
+    }
+    # What all rows share is said once, above them.
+    shared = [cells[0] for cells in setting.values() if len(set(cells)) == 1]
+    columns = {
+        "run": [short(run["run"]) for run in shown],
+        **{name: cells for name, cells in setting.items() if len(set(cells)) > 1},
+        "value": [run["shown"] for run in shown],
+        "standing": list(map(_standing, shown)),
+    }
     notes = []
     if len(runs) > _MOST_RUNS:
         unranked = sum(run["rank"] is None for run in runs)
@@ -39,7 +43,12 @@ def _runs(runs: list[Placement]) -> Grid:
         notes.append(
             f"… {len(runs):,} runs in {groups}, {unranked:,} not ranked. --json lists them all."
         )
-    return Grid("", [Column(name, name == "value") for name in columns], rows, notes)
+    if unchecked := sum(run["unchecked"] for run in runs):
+        notes.append(
+            f"No correctness check for {count(unchecked, 'run')}: the output may be wrong."
+        )
+    headings = [Column(name, name == "value") for name in columns]
+    return Grid(" · ".join(shared), headings, list(zip(*columns.values(), strict=True)), notes)
 
 
 def _standing(run: Placement) -> str:

@@ -77,6 +77,9 @@ class Placement(TypedDict):
     name: str
     operation: str
     workload: str
+    hardware: str
+    harness: str
+    unchecked: bool
     shown: str
     group: str
     rank: int | None
