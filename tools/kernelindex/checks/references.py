@@ -43,5 +43,5 @@ def _dangling(context: Context, record: Record, reference: Reference) -> Finding
         record,
         reference.pointer,
         f"the {wanted} {short(reference.target)} is not held",
-        f"add the {wanted} too (`ki import catalog` has those of kernelindex.com)",
+        "add it too; `ki import catalog` has the records of kernelindex.com",
     )

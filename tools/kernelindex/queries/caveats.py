@@ -29,6 +29,8 @@ def of_method(runs: list[Parts]) -> list[str]:
 def of_table(parts: list[Parts], entries: list[Entry]) -> list[str]:
     """`parts` are of the ranked runs, or of any run of the group if none is ranked."""
     notes = of_method(parts)
+    if len(entries) == 1:
+        notes.append("This ledger ranks one run in the group, so it is first by default.")
     if parts[0].workload is None:
         notes.append("The workload is not held: it is known only by its digest.")
     if entries and (bare := sum(not _has_spread(each) for each in parts)):
