@@ -10,6 +10,7 @@ Examples:
 """
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from kernelindex.commands.common import Outcome, add_at, open_ledger, warn
 from kernelindex.reports import terminal
@@ -22,11 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    from pathlib import Path
-
-    from kernelindex.site import build_site
-
-    built = build_site(open_ledger(args).view, args.out)
+    built = open_ledger(args).site(args.out)
     for warning in built["warnings"]:
         warn(warning)
     text = terminal.lines(
