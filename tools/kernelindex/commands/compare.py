@@ -54,5 +54,5 @@ def run(args: Namespace) -> Outcome:
         if not ok:
             grid = tables.comparison_grid(result)
             warn(" ".join([grid.title, *grid.notes]))
-        return Outcome(result, comparison_csv(ledger._standings, result, state_of(ledger)), ok)
+        return Outcome(result, comparison_csv(ledger.standings, result, state_of(ledger)), ok)
     return Outcome(result, lambda: printed(args, ledger, [tables.comparison_grid(result)]), ok)

@@ -15,7 +15,7 @@ from argparse import ArgumentParser, Namespace
 from kernelindex.commands.common import Outcome, add_at, open_ledger, warn, warn_of_damage
 from kernelindex.commands.formatting import warn_if_uncommitted
 from kernelindex.exports.provenance import in_words
-from kernelindex.exports.writing import FORMATS, export, render
+from kernelindex.exports.writing import FORMATS, render
 from kernelindex.reports import terminal
 from kernelindex.values.errors import InputError
 from kernelindex.values.words import count
@@ -38,13 +38,13 @@ def run(args: Namespace) -> Outcome:
         out, *runs = runs
     ledger = open_ledger(args)
     if out not in (None, "-"):
-        done = export(ledger._standings, args.format, out, runs)
+        done = ledger.export(args.format, out, *runs)
         warn_of_damage(ledger)
         wrote = f"Wrote {count(done['runs'], 'run')} to {done['path']}. {in_words(done)}"
         return Outcome(done, terminal.lines(wrote, *(f"note: {note}" for note in done["notes"])))
     if args.json and args.format != "bundle":
         raise InputError("--json and the table cannot share standard output", "name a file")
-    made = render(ledger._standings, args.format, runs)
+    made = render(ledger.standings, args.format, runs)
     warn_of_damage(ledger)
     warn_if_uncommitted(made.state)
     for note in made.notes:

@@ -12,7 +12,6 @@ from argparse import ArgumentParser, Namespace
 from kernelindex.commands.common import Outcome, add_at, open_ledger, warn_of_damage
 from kernelindex.reports import terminal
 from kernelindex.search.grids import history_grid
-from kernelindex.search.history import history as history_of
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -22,6 +21,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Outcome:
     ledger = open_ledger(args)
-    history = history_of(ledger._standings, args.subject)
+    history = ledger.history(args.subject)
     warn_of_damage(ledger)
     return Outcome(history, lambda: terminal.table(history_grid(history)))

@@ -28,9 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    from kernelindex.rerun.measuring import measure
-
     names = ("device", "harness", "project", "license", "timeout", "dry_run")
     options = {name: getattr(args, name) for name in names}
-    view = open_ledger(args).view
-    return wrote(measure(view, args.problem, args.solution, workloads=args.workload, **options))
+    ledger = open_ledger(args)
+    return wrote(ledger.measure(args.problem, args.solution, workloads=args.workload, **options))

@@ -67,7 +67,7 @@ def run(args: Namespace) -> Outcome:
 
 def _tables(args: Namespace, ledger: Ledger, found: list[Table]) -> str:
     if args.format == "csv":
-        return formats.runs_csv(ledger._standings, found, state_of(ledger))
+        return formats.runs_csv(ledger.standings, found, state_of(ledger))
     return printed(args, ledger, list(map(tables.rank_grid, found)) or [Grid("No runs.", [], [])])
 
 

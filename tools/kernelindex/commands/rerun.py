@@ -43,18 +43,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    view = open_ledger(args).view
+    ledger = open_ledger(args)
     if args.queue:
-        from kernelindex.rerun.queue import queue
-
-        listed = queue(view, gpu=args.gpu, device=args.device, runner=args.runner)
+        listed = ledger.rerun_queue(gpu=args.gpu, device=args.device, runner=args.runner)
         return Outcome(listed, lambda: _queue_text(listed))
     if args.gpu:
         raise InputError("--gpu goes with --queue", "choose the GPU to rerun on with --device")
-    from kernelindex.rerun.rerunning import rerun
-
     names = ("key", "runner", "device", "timeout", "commit", "dry_run")
-    return reran(rerun(view, args.run, **{name: getattr(args, name) for name in names}))
+    return reran(ledger.rerun(args.run, **{name: getattr(args, name) for name in names}))
 
 
 def reran(done: "Reran") -> Outcome:

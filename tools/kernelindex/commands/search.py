@@ -22,7 +22,7 @@ from kernelindex.exports.formats import runs_csv
 from kernelindex.reports import terminal
 from kernelindex.reports.grid import Grid
 from kernelindex.search import grids
-from kernelindex.search.finding import LIMIT, search
+from kernelindex.search.finding import LIMIT
 from kernelindex.search.results import Found
 
 _ROWS = 5
@@ -42,7 +42,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Outcome:
     check_format(args)
     ledger = open_ledger(args)
-    found = search(ledger._standings, " ".join(args.terms), limit=None if args.all else args.limit)
+    found = ledger.search(" ".join(args.terms), limit=None if args.all else args.limit)
     warn_of_damage(ledger)
     return Outcome(found, lambda: _text(args, ledger, found))
 
@@ -56,6 +56,6 @@ def _text(args: Namespace, ledger: Ledger, found: Found) -> str:
     if found["more"] or not groups:
         warn(summary)
     if args.format == "csv":
-        return runs_csv(ledger._standings, groups, state_of(ledger))
+        return runs_csv(ledger.standings, groups, state_of(ledger))
     listed = [grids.group_grid(group).noting(*group["caveats"]) for group in groups]
     return printed(args, ledger, listed or [Grid(summary, [], [])])

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from kernelindex.values.records import Json
 
-_DTYPES = {
+DTYPES = {
     "bfloat16": "bf16",
     "float16": "fp16",
     "half": "fp16",
@@ -56,7 +56,7 @@ def token(text: str) -> str:
 
 
 def dtype(text: str) -> str:
-    return _DTYPES.get(text.lower()) or token(text)
+    return DTYPES.get(text.lower()) or token(text)
 
 
 def language(text: str) -> str:

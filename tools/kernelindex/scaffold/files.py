@@ -13,6 +13,7 @@ _SAME_AS_OURS = (
     ".ci/ki",
     ".gitattributes",
     ".pre-commit-config.yaml",
+    ".github/actionlint.yaml",
     ".github/pull_request_template.md",
     ".github/ISSUE_TEMPLATE/*.yml",
     ".github/runner/*",

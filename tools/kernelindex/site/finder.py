@@ -52,7 +52,7 @@ class Finder:
         groups = [self._group(group) for group in self._groups]
         data = {
             "filters": {name: choices(name) for name in FILTERS},
-            "dtypes": spelling._DTYPES,
+            "dtypes": spelling.DTYPES,
             "profiles": [orjson.Fragment(profile) for profile in self._profiles],
             "groups": groups,
         }
