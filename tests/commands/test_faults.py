@@ -15,7 +15,7 @@ from support import KI
 
 # Runs ki, and sends itself a signal at its Nth change to the file system.
 SIGNALLED = """
-import os, sys
+import os, signal, sys
 from kernelindex.commands.main import main
 left, number = int(sys.argv[1]), int(sys.argv[2])
 def watch(event, args):
@@ -25,6 +25,7 @@ def watch(event, args):
         left -= 1
         if left == 0:
             os.kill(os.getpid(), number)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
 sys.addaudithook(watch)
 sys.exit(main(sys.argv[3:]))
 """

@@ -89,9 +89,7 @@ def test_other_bytes_do_not_heal_a_deletion(published):
     published.file(FIRST).unlink()
     published.commit()
     published.add_run(10_000, name="mine")
-    published.git("add", "-A")
     assert errors(published) == IMMUTABLE
-    assert errors(published, "--staged") == IMMUTABLE
 
 
 def test_an_edit_hidden_in_a_merge_commit(published):

@@ -1,14 +1,15 @@
 """The methods of `Ledger` that only read."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from kernelindex.queries import names
 from kernelindex.queries.standings import Standings
 from kernelindex.rules.groups import Group
+from kernelindex.storage.index import Stale
 from kernelindex.storage.opening import open_view
 from kernelindex.storage.view import View
 from kernelindex.values.errors import InputError, Refused
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from kernelindex.site import Built
 
 PathLike = str | os.PathLike[str]
+T = TypeVar("T")
 
 
 class Incomparable(Refused):
@@ -72,6 +74,14 @@ class Reader:
     def refresh(self) -> None:
         self.__dict__.pop("standings", None)
 
+    def _quickly(self, answer: Callable[[], T]) -> T:
+        try:
+            with self.view.index.presumed_current():
+                return answer()
+        except Stale:
+            self.standings = Standings(self.view)
+            return answer()
+
     def record(self, name: str) -> Record:
         """By digest, unique prefix, path or unique name."""
         return names.resolve(self.view, name)
@@ -101,11 +111,11 @@ class Reader:
         """For a run, a `ShownRun`."""
         from kernelindex.queries.show import show_named
 
-        return show_named(self.standings, record)
+        return self._quickly(lambda: show_named(self.standings, record))
 
     def rank(self, *runs_or_groups: str, best: bool = False) -> Table:
         """One group's table. With `best`, only each implementation's best run is listed."""
-        return self._table(self._one_group(runs_or_groups), best)
+        return self._quickly(lambda: self._table(self._one_group(runs_or_groups), best))
 
     def rank_all(self, *, best: bool = False) -> list[Table]:
         return [self._table(group, best) for group in self.standings.groups()]
@@ -136,12 +146,12 @@ class Reader:
         """`limit` counts groups."""
         from kernelindex.search.finding import search
 
-        return search(self.standings, query, limit)
+        return self._quickly(lambda: search(self.standings, query, limit))
 
     def history(self, run_or_group: str) -> "History":
         from kernelindex.search.history import history
 
-        return history(self.standings, run_or_group)
+        return self._quickly(lambda: history(self.standings, run_or_group))
 
     def export(self, format: str, out: PathLike, *runs: str) -> "Exported":
         from kernelindex.exports.writing import export

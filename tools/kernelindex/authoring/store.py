@@ -1,9 +1,9 @@
 """The one way into a ledger: check everything, then write."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from kernelindex.authoring.batch import Batch, refusal
+from kernelindex.authoring.batch import Batch, Draft, refusal
 from kernelindex.checks.running import as_json, run_checks, summarised, weighed
 from kernelindex.checks.survey import survey_patch
 from kernelindex.queries.standings import Standings
@@ -24,12 +24,10 @@ def store(view: View, batch: Batch, dry_run: bool = False, remove: Sequence[str]
     writing.require_working_tree(view)
     order = list(KINDS)
     drafts = sorted(batch.drafts.values(), key=lambda draft: order.index(draft.record.kind))
-    wanted = {path_of(ARTIFACTS, digest): data for digest, data in batch.artifacts.items()}
-    wanted |= {draft.record.path: draft.data for draft in drafts}
     files = {
-        path: StoredFile(path, REGULAR, data)
-        for path, data in progress(wanted.items(), "checking", len(wanted))
-        if not _held(view, path)
+        file.path: file
+        for file in progress(_files(batch, drafts), "checking", len(batch.artifacts) + len(drafts))
+        if not _held(view, file.path)
     }
     after = view.patched(files | dict.fromkeys(remove))
     findings = weighed(after, run_checks(after, survey_patch(after)))
@@ -57,6 +55,12 @@ def store(view: View, batch: Batch, dry_run: bool = False, remove: Sequence[str]
     if not dry_run and (files or remove):
         writing.write(view, {path: file.data for path, file in files.items()}, remove)
     return result
+
+
+def _files(batch: Batch, drafts: list[Draft]) -> Iterator[StoredFile]:
+    for digest, data in batch.artifacts.items():
+        yield StoredFile(path_of(ARTIFACTS, digest), REGULAR, data)
+    yield from (StoredFile.of(draft.record, draft.data) for draft in drafts)
 
 
 def _held(view: View, path: str) -> bool:

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from kernelindex.checks.context import Breach
+from kernelindex.checks.shares import in_shares
 from kernelindex.rules.files import ARTIFACT_FOLDER, StoredFile
 from kernelindex.storage import history
 from kernelindex.storage.history import Blob, Change
-from kernelindex.storage.trees import PatchedTree, blob_id, read_blobs
+from kernelindex.storage.trees import Keep, PatchedTree, blob_id, read_blobs
 from kernelindex.storage.view import View
 from kernelindex.values.progress import progress
 
@@ -29,8 +30,20 @@ class Survey:
 def survey_whole(view: View) -> Survey:
     """Every file, and the base's whole history."""
     published = history.listing(view.repo, view.base)
-    files = progress(view.tree.files("records"), "checking", len(published) or None)
-    survey, changes = _scan(view, files, published)
+
+    def scan(keep: Keep) -> tuple[Survey, list[Change]]:
+        share = {path: published[path] for path in filter(keep, published)}
+        files = progress(view.tree.files("records", keep), "checking", len(share) or None)
+        return _scan(view, files, share)
+
+    survey, changes = Survey(), []
+    for part, altered in in_shares(scan, len(published)):
+        survey.records += part.records
+        survey.faulty += part.faulty
+        survey.new += part.new
+        survey.added += part.added
+        changes += altered
+    survey.new.sort(key=lambda file: file.path)
     past = list(history.walk(view.repo, view.base, "MDT")) if view.base else []
     return _with_breaches(view, survey, past + changes)
 
@@ -57,9 +70,9 @@ def _scan(
         if not (intact := file.intact):
             survey.faulty.append(file)
         old = published.pop(file.path, None)
-        if old != (file.mode, old and blob_id(view.repo, file.data)):
+        if old != (now := (file.mode, blob_id(view.repo, file.data) if old else "")):
             if old:
-                changes.append(Change(file.path, old, None))
+                changes.append(Change(file.path, old, Blob(*now)))
             else:
                 survey.added.append(file.path)
             if intact or file.record:
@@ -70,10 +83,12 @@ def _scan(
 def _with_breaches(view: View, survey: Survey, changes: list[Change]) -> Survey:
     """`changes` are oldest first. A file that never was a valid record may change or go."""
     olds = read_blobs(view.repo, ((change.path, change.old) for change in changes if change.old))
-    modes = {file.path: file for file in survey.faulty}
+    # What the scan saw beats a second look, which follows linked folders and misses modes.
+    seen: dict[str, StoredFile | None] = {c.path: None for c in changes if not (c.commit or c.new)}
+    seen |= {file.path: file for file in survey.faulty}
     for change, old in zip(changes, olds, strict=True):
         if old.intact and change.path not in survey.breaches:
-            now = modes.get(change.path) or view.tree.file(change.path)
+            now = seen[change.path] if change.path in seen else view.tree.file(change.path)
             survey.breaches[change.path] = Breach(old, now, change.commit or None)
     survey.new = [file for file in survey.new if file.path not in survey.breaches]
     return survey

@@ -4,7 +4,6 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from kernelindex.reports import terminal
@@ -32,6 +31,8 @@ def finish(outcome: Outcome, as_json: bool) -> int:
 
 
 def fail(error: KiError, as_json: bool) -> int:
+    from dataclasses import asdict
+
     from kernelindex.reports import findings
 
     listed: list[Any] = [asdict(found) for found in error.findings]

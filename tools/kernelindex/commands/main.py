@@ -1,6 +1,7 @@
 """The entry point: picks the command, and turns every way of ending into an exit status."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -126,6 +127,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else list(argv)
     if argv is None:
         gc.set_threshold(200_000, 50, 100)  # records hold no cycles, and there are many of them
+        atexit.register(gc.freeze)  # or Python ends by looking through them all once more
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -36,10 +36,13 @@ class Node:
     """The line on which each object of the file starts, by the object's id."""
 
     def __getitem__(self, key: str) -> "Node":
-        return self._child(key, self.mapping().get(key) if self.present else None)
+        value = self.value
+        if value is not None:
+            value = (value if isinstance(value, dict) else self.mapping()).get(key)
+        return self._child(key, value)
 
     def _child(self, step: str | int, value: Any) -> "Node":
-        line = self.lines.get(id(value))
+        line = self.lines and self.lines.get(id(value))
         origin = Origin(self.origin.path, line) if line else self.origin
         return Node(value, origin, (*self.steps, step), self.lines)
 

@@ -6,6 +6,7 @@ from kernelindex.reports.grid import Grid
 
 # Control characters, line separators, overrides of writing direction, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_NARROW = re.compile("[^\u0300-\u200f\u2028-\U0010ffff]*").fullmatch
 _WIDEST = 60
 
 
@@ -39,9 +40,9 @@ def _clipped(cell: str) -> str:
 
 
 def _width(cell: str) -> int:
-    if max(cell, default="") < "\u0300":
+    if _NARROW(cell):
         return len(cell)
-    from wcwidth import wcswidth
+    from wcwidth import wcswidth  # slow to import
 
     return int(wcswidth(cell))
 

@@ -39,6 +39,14 @@ class StoredFile:
         if mode.startswith("100"):
             self._inspect()
 
+    @classmethod
+    def of(cls, record: Record, data: bytes) -> "StoredFile":
+        """Of a record whose schema was just checked, and the bytes that `encode` gave for it."""
+        file = cls(record.path, "", data)
+        file.mode, file.home, file.digest, file.canonical = REGULAR, file.path, record.digest, data
+        file.manifest = orjson.loads(data)
+        return file
+
     def _inspect(self) -> None:
         if len(self.data) > (limit := size_limit(self.path)):
             self.unreadable = Finding(

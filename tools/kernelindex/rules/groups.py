@@ -3,6 +3,8 @@
 from functools import lru_cache
 from typing import NamedTuple
 
+import orjson
+
 from kernelindex.rules import units
 from kernelindex.rules.canonical import hash_value
 from kernelindex.values.records import Json
@@ -56,11 +58,21 @@ class Group(NamedTuple):
 
     def comparison_key(self, workload: Json) -> str:
         """kernelindex.com's name for this group, given the workload's spec."""
-        correctness = hash_value({"correctness": workload["correctness"]})
-        operation = workload["operationSpecDigest"]
-        return hash_value(
-            {"v": 1, "operation": operation, "correctness": correctness, **self._asdict()}
-        )
+        correctness = _hash_of_json(orjson.dumps({"correctness": workload["correctness"]}))
+        return _comparison_key(self, workload["operationSpecDigest"], correctness)
+
+
+@lru_cache(maxsize=1 << 10)
+def _hash_of_json(text: bytes) -> str:
+    """Thousands of workloads share a few tolerances."""
+    return hash_value(orjson.loads(text))
+
+
+@lru_cache(maxsize=1 << 15)
+def _comparison_key(group: Group, operation: str, correctness: str) -> str:
+    return hash_value(
+        {"v": 1, "operation": operation, "correctness": correctness, **group._asdict()}
+    )
 
 
 @lru_cache(maxsize=1 << 15)

@@ -1,13 +1,18 @@
-"""Running git. GitPython is only the command runner: its own index and object readers miss
-temporary indexes, index version 4 and SHA-256 repositories."""
+"""Running git.
+
+History, objects and every change go through GitPython, as a command runner: its own index and
+object readers miss temporary indexes, index version 4 and SHA-256 repositories. The short questions
+that open a ledger do not, since importing it would be a quarter of a query's time.
+"""
 
 import os
 import shutil
+import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from subprocess import PIPE
+from subprocess import DEVNULL, PIPE
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -23,6 +28,7 @@ _ENVIRONMENT = {
     "GIT_GRAFT_FILE": os.path.join(os.devnull, "none"),
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_OPTIONAL_LOCKS": "0",
+    "LC_ALL": "C",
 }
 
 
@@ -42,14 +48,19 @@ class Git:
     def __init__(self, folder: Path) -> None:
         if not shutil.which("git"):
             raise InputError("git was not found on PATH", "install git 2.38 or later")
+        self._folder = folder
+        inherited = {name: value for name, value in os.environ.items() if name not in _CALLERS}
+        self._environment = inherited | _ENVIRONMENT
+
+    @cached_property
+    def _runner(self) -> Any:
         import git
 
-        self._runner: Any = git.Git(folder)
-        self._runner.update_environment(**_ENVIRONMENT)
+        return git.Git(self._folder)
 
     def _execute(self, args: Iterable[str], **options: Any) -> Any:
         with apart_from_caller():
-            return self._runner.execute(["git", *args], **options)
+            return self._runner.execute(["git", *args], env=self._environment, **options)
 
     def attempt(self, *args: str, stdin: bytes | None = None) -> tuple[int, bytes, str]:
         """Exit status, output and error text."""
@@ -65,19 +76,25 @@ class Git:
         return status, output, error
 
     def run(self, *args: str, stdin: bytes | None = None) -> bytes:
-        status, output, error = self.attempt(*args, stdin=stdin)
-        if status:
-            raise InputError(
-                f"git {args[0]} failed: {error.strip() or os.fsdecode(output).strip()}"
-            )
-        return output
+        return _succeeded(args[0], *self.attempt(*args, stdin=stdin))
+
+    def question(self, *args: str) -> tuple[int, bytes, str]:
+        """As `attempt`, without GitPython."""
+        done = subprocess.run(
+            ["git", *args],
+            cwd=self._folder,
+            env=self._environment,
+            stdin=DEVNULL,
+            capture_output=True,
+        )
+        return done.returncode, done.stdout, os.fsdecode(done.stderr)
 
     def text(self, *args: str) -> str:
-        return os.fsdecode(self.run(*args)).removesuffix("\n")
+        return os.fsdecode(_succeeded(args[0], *self.question(*args))).removesuffix("\n")
 
     def ask(self, *args: str) -> str | None:
         """The output, or None where git's answer is no."""
-        status, output, _ = self.attempt(*args)
+        status, output, _ = self.question(*args)
         return None if status else os.fsdecode(output).removesuffix("\n")
 
     @cached_property
@@ -105,6 +122,12 @@ class Git:
                 yield data
 
 
+def _succeeded(command: str, status: int, output: bytes, error: str) -> bytes:
+    if status:
+        raise InputError(f"git {command} failed: {error.strip() or os.fsdecode(output).strip()}")
+    return output
+
+
 def _next_blob(output: IO[bytes], most: int) -> bytes | None:
     header = output.readline().split()
     if not header:
@@ -126,7 +149,7 @@ class Repo(Git):
             raise InputError(
                 f"{folder} is not a folder", "name a ledger, or make one with `ki init DIR`"
             )
-        status, output, error = Git(folder).attempt(
+        status, output, error = Git(folder).question(
             "rev-parse", "--absolute-git-dir", "--is-inside-work-tree", "--is-shallow-repository",
             "--show-object-format", "--show-cdup",
         )  # fmt: skip
@@ -144,7 +167,7 @@ class Repo(Git):
         # `git commit -a` and `git commit PATH` show their hooks a temporary index.
         index = os.environ.get("GIT_INDEX_FILE")
         if index and Path(index).resolve().parent == self.git_dir.resolve():
-            self._runner.update_environment(GIT_INDEX_FILE=os.path.abspath(index))
+            self._environment["GIT_INDEX_FILE"] = os.path.abspath(index)
 
     def commit(self, revision: str) -> str | None:
         return self.ask(

@@ -47,7 +47,7 @@ def staged(repo: Repo, base: str | None) -> list[Change]:
 def unclean(repo: Repo) -> list[str]:
     """The paths at which the working tree may differ from HEAD, ignored files included."""
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
-    rows = os.fsdecode(repo.run("status", *options, "--", *_RECORDS)).split("\0")[:-1]
+    rows = repo.text("status", *options, "--", *_RECORDS).split("\0")[:-1]
     return [row[3:] for row in rows]
 
 

@@ -7,8 +7,10 @@ the working tree and every commit at once, and a row that is out of date changes
 
 import sqlite3
 import zlib
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from threading import Thread
 from typing import Any
 
 from kernelindex.rules.files import ARTIFACT_FOLDER, StoredFile
@@ -17,6 +19,7 @@ from kernelindex.storage import history, index_rows
 from kernelindex.storage.cache_file import CacheFile
 from kernelindex.storage.git import Repo
 from kernelindex.storage.trees import CommitTree, Tree, blob_id, read_blobs
+from kernelindex.values.errors import KiError
 from kernelindex.values.kinds import KINDS
 from kernelindex.values.progress import progress
 
@@ -29,18 +32,58 @@ _RUN_COLUMNS = {"group": "grp"} | {
 }
 
 
+class Stale(Exception):
+    """The cache lacked files of the working tree, so what was worked out from it must be again."""
+
+
 class Index:
     def __init__(self, repo: Repo, tree: Tree, anchor: str | None) -> None:
         self._repo, self._tree, self._anchor = repo, tree, anchor
-        self._loose = {path: stamp for path, stamp in tree.loose().items() if _indexed(path)}
         self._tables = _TABLES + index_rows.TABLES
         # A wider schema makes more files valid, so it calls for a new cache too.
         version = zlib.crc32(b"".join([self._tables.encode(), *map(schema_bytes, KINDS)]))
         self._file = CacheFile(repo.git_dir / "kernelindex", f"{version:x}", self._tables)
+
+    @cached_property
+    def _loose(self) -> dict[str, str]:
+        return {path: stamp for path, stamp in self._tree.loose().items() if _indexed(path)}
+
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
         try:
-            self._database = self._on_disk()
+            return self._on_disk()
         except (OSError, sqlite3.DatabaseError):  # a read-only clone, or a full disk
-            self._database = self._in_memory()
+            return self._in_memory()
+
+    @contextmanager
+    def presumed_current(self) -> Iterator[None]:
+        """Lets a query use the cache while git still looks for changed files, which in a large
+        ledger takes longer than the query. Raises `Stale` at the end if the cache lacked any."""
+        database = None
+        with suppress(sqlite3.DatabaseError):
+            if "_database" not in vars(self) and (opened := self._file.read()):
+                database = opened if self._has_anchor(opened) else None
+        if database is None:
+            yield
+            return
+        self._database = database
+        (looking := Thread(target=self._look, daemon=True)).start()
+        try:
+            yield
+        except KiError:
+            self._confirm(looking)
+            raise
+        self._confirm(looking)
+
+    def _look(self) -> None:
+        with suppress(KiError, OSError):  # `_confirm` meets it again, on the caller's thread
+            self._loose  # noqa: B018
+
+    def _confirm(self, looking: Thread) -> None:
+        looking.join()
+        presumed = vars(self).pop("_database")
+        if self._unseen(presumed, self._loose):
+            raise Stale
 
     def query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         """Rows of the tables in `index_rows`. They may name records that the tree does not hold."""

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Protocol
 
@@ -17,13 +17,16 @@ from kernelindex.values.limits import ARTIFACT_BYTES
 _SUBMODULE, _SYMLINK, _EXECUTABLE, _SPECIAL = "160000", "120000", "100755", "010000"
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
+Keep = Callable[[str], bool] | None
+"""Which paths to read; None for all."""
+
 
 class Tree(Protocol):
     def file(self, path: str) -> StoredFile | None: ...
 
     def paths(self, under: str) -> list[str]: ...
 
-    def files(self, under: str) -> Iterator[StoredFile]: ...
+    def files(self, under: str, keep: Keep = None) -> Iterator[StoredFile]: ...
 
     def loose(self) -> dict[str, str]:
         """The files that may differ from the commit underneath, each with a stamp of its state."""
@@ -74,8 +77,8 @@ class WorkTree:
                     into.append(f"{folder}/{entry.name}")
         return sorted(found)
 
-    def files(self, under: str) -> Iterator[StoredFile]:
-        return filter(None, map(self.file, self.paths(under)))
+    def files(self, under: str, keep: Keep = None) -> Iterator[StoredFile]:
+        return filter(None, map(self.file, filter(keep, self.paths(under))))
 
     def loose(self) -> dict[str, str]:
         stamps = {}
@@ -104,10 +107,10 @@ class CommitTree:
     def paths(self, under: str) -> list[str]:
         return list(history.listing(self._repo, self._commit, under))
 
-    def files(self, under: str) -> Iterator[StoredFile]:
+    def files(self, under: str, keep: Keep = None) -> Iterator[StoredFile]:
         blobs = history.listing(self._repo, self._commit, under)
         self.require(blobs.values())
-        return read_blobs(self._repo, blobs.items())
+        return read_blobs(self._repo, ((path, blobs[path]) for path in filter(keep, blobs)))
 
     def require(self, blobs: Iterable[Blob]) -> None:
         """Refuse a read for which git would go to the network once for each file."""
@@ -143,9 +146,9 @@ class PatchedTree:
         kept = [path for path in self._under.paths(under) if path not in self.patch]
         return sorted(kept + [file.path for file in self._put(under)])
 
-    def files(self, under: str) -> Iterator[StoredFile]:
-        yield from (file for file in self._under.files(under) if file.path not in self.patch)
-        yield from self._put(under)
+    def files(self, under: str, keep: Keep = None) -> Iterator[StoredFile]:
+        yield from (f for f in self._under.files(under, keep) if f.path not in self.patch)
+        yield from (file for file in self._put(under) if keep is None or keep(file.path))
 
     def loose(self) -> dict[str, str]:
         put = {file.path: blob_id(self._repo, file.data) for file in self._put("records")}

@@ -1,8 +1,10 @@
 """Errors that a user can cause. The command prints them without a traceback."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from kernelindex.values.findings import Finding
+if TYPE_CHECKING:
+    from kernelindex.values.findings import Finding
 
 
 class KiError(Exception):
@@ -10,7 +12,7 @@ class KiError(Exception):
 
     exit_status = 2
 
-    def __init__(self, message: str, hint: str = "", findings: Iterable[Finding] = ()) -> None:
+    def __init__(self, message: str, hint: str = "", findings: Iterable["Finding"] = ()) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint
