@@ -10,8 +10,8 @@ from importers.samples import (
     submission,
     trace,
 )
-from kernelindex.importers.measuring import without_homes
 from kernelindex.problems.rebuilding import rebuild
+from kernelindex.values.logs import without_homes
 
 
 def test_a_trace_becomes_a_run_that_is_credited_to_nobody(imports):
@@ -51,6 +51,12 @@ def test_failures_are_kept_and_a_zero_is_no_time(imports):
         ("/mnt/nfs/home2/ada/x /root/.cache", "~/x ~/.cache"),
         (r"C:\Users\Ada L\k.py", r"~\k.py"),
         ("/opt/root/bin /usr/homework/a", "/opt/root/bin /usr/homework/a"),
+        ("https://docs.nvidia.com/cuda/users/a.html", "https://docs.nvidia.com/cuda/users/a.html"),
+        ("src/users/a.py ~/users/b.py", "src/users/a.py ~/users/b.py"),
+        ("/home/John Smith/x.py /Users/Jan van Dijk/y.py", "~/x.py ~/y.py"),
+        ("cp /home/ada build/x", "cp ~ build/x"),
+        ("file:///home/ada/a ../../home/ada/b PATH=/bin:/home/ada", "file://~/a ~/b PATH=/bin:~"),
+        ("\x1b[K/home/ada/a.cu:3 'x\\n/home/ada/b'", "\x1b[K~/a.cu:3 'x\\n~/b'"),
     ],
 )
 def test_home_directories_leave_logs(log, kept):

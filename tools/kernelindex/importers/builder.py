@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from kernelindex.authoring.batch import Origin
 from kernelindex.importers import setups
-from kernelindex.importers.measuring import without_homes
 from kernelindex.importers.request import ImportRequest
 from kernelindex.importers.sources import credit
 from kernelindex.problems import spelling
+from kernelindex.values.logs import without_homes
 from kernelindex.values.records import Json, manifest, stated
 from kernelindex.values.words import clip
 

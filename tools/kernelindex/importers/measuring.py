@@ -1,4 +1,4 @@
-"""A harness's numbers, times and logs, as a run holds them."""
+"""A harness's numbers and times, as a run holds them."""
 
 import math
 import re
@@ -7,12 +7,6 @@ from kernelindex.importers.fields import Node
 from kernelindex.importers.options import read_timestamp
 from kernelindex.rules.units import NANOSECONDS
 from kernelindex.values.records import Json, stated
-
-_HOME = re.compile(
-    r"(?:/[\w.-]{1,40}){0,3}?/(?:home[0-9]*|[Uu]sers)/[^/\s\"':;,)]+"
-    r"|(?:(?<![\w./-])|(?<=-[IL]))/root\b"
-    r"|(?i:[a-z]:\\{1,2}Users\\{1,2})(?:[^\\/\n\"':]{1,60}(?=\\)|[^\\\s\"':]+)"
-)
 
 
 def nanoseconds(value: float, unit: str) -> int:
@@ -44,7 +38,3 @@ def instant(node: Node) -> str | None:
         return read_timestamp(re.sub(r"^(\d{4}/\d\d/\d\d)-", r"\1 ", text))
     except ValueError as error:
         raise node.is_not("a date that can be read in only one way", str(error)) from None
-
-
-def without_homes(log: str) -> str:
-    return _HOME.sub("~", log)
