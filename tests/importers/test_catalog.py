@@ -119,6 +119,12 @@ def publish(imports, monkeypatch):
     server.server_close()
 
 
+def test_a_pointer_that_is_not_utf_8_is_refused_by_its_url(imports, publish):
+    pointer = publish()
+    imports.save({"latest.json": b'{"url": "\xff"}'})
+    assert f"{pointer}:1: the file is not UTF-8" in imports.refusal("catalog", [], pointer=pointer)
+
+
 def test_with_no_path_the_export_is_downloaded(imports, publish):
     imports.ledger.json("import", "catalog", "--pointer", publish())
     assert imports.times() == [5000]

@@ -12,6 +12,14 @@ from kernelindex.values.words import quoted
 PathLike = str | os.PathLike[str]
 
 
+class Unreadable(InputError):
+    """Its message starts with the place. The parts are kept for callers that list findings."""
+
+    def __init__(self, path: PathLike, line: int | None, cause: str, hint: str) -> None:
+        self.path, self.line, self.cause = os.fspath(path), line, cause
+        super().__init__(f"{path}:{line}: {cause}" if line else f"{path}: {cause}", hint)
+
+
 def read_bytes(path: PathLike, limit: int = limits.INPUT_BYTES) -> bytes:
     """`-` is standard input."""
     try:
@@ -21,19 +29,22 @@ def read_bytes(path: PathLike, limit: int = limits.INPUT_BYTES) -> bytes:
             with open(path, "rb") as file:
                 data = file.read(limit + 1)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}", "name a file that can be read") from None
+        raise Unreadable(path, None, str(error.strerror), "name a file that can be read") from None
     if len(data) > limit:
         raise InputError(f"{path} is over the limit of {limit // limits.MIB} MiB", "split it")
     return data
 
 
 def read_text(path: PathLike, limit: int = limits.INPUT_BYTES) -> str:
-    data = read_bytes(path, limit)
+    return decode(read_bytes(path, limit), path)
+
+
+def decode(data: bytes, path: PathLike) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}:{line}: the file is not UTF-8 text", "save it as UTF-8") from None
+        raise Unreadable(path, line, "the file is not UTF-8 text", "save it as UTF-8") from None
 
 
 class _Repeated(ValueError):
@@ -43,33 +54,31 @@ class _Repeated(ValueError):
 def parse_json(text: str, path: PathLike, line: int | None = None) -> Any:
     """`line` is where `text` starts in its file. NaN and Infinity are let through, as harnesses
     write them; a record that holds one is refused later."""
-    place = f"{path}:{line}" if line else os.fspath(path)
     try:
         value = json.loads(text, object_pairs_hook=_unique)
     except json.JSONDecodeError as error:
-        place = f"{path}:{(line or 1) + error.lineno - 1}"
+        line = (line or 1) + error.lineno - 1
         found = quoted(text[error.pos : error.pos + 20]) if error.pos < len(text) else "the end"
         hint = "look for a missing or extra comma, quote or bracket, or a file that was cut short"
-        raise InputError(f"{place}: not JSON: {error.msg}, at {found}", hint) from None
+        raise Unreadable(path, line, f"not JSON: {error.msg}, at {found}", hint) from None
     except _Repeated as error:
         from kernelindex.authoring.yaml import repeated_key_line
 
         if found_at := repeated_key_line(text):
-            place = f"{path}:{(line or 1) + found_at - 1}"
-        raise InputError(f"{place}: the key {error} is repeated", "keep one of them") from None
+            line = (line or 1) + found_at - 1
+        raise Unreadable(path, line, f"the key {error} is repeated", "keep one of them") from None
     except RecursionError:
-        raise too_deep(place) from None
+        raise too_deep(path, line) from None
     except ValueError:
-        raise InputError(f"{place}: a number has thousands of digits", "correct it") from None
+        raise Unreadable(path, line, "a number has thousands of digits", "correct it") from None
     if text.count("[") + text.count("{") > limits.NESTING and _deeper_than(value, limits.NESTING):
-        raise too_deep(place)
+        raise too_deep(path, line)
     return value
 
 
-def too_deep(place: str) -> InputError:
-    return InputError(
-        f"{place}: nested more than {limits.NESTING} deep", "no record needs that: flatten it"
-    )
+def too_deep(path: PathLike, line: int | None = None) -> Unreadable:
+    cause = f"nested more than {limits.NESTING} deep"
+    return Unreadable(path, line, cause, "no record needs that: flatten it")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

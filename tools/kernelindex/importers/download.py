@@ -7,7 +7,7 @@ from urllib.parse import urljoin, urlsplit
 from urllib.request import urlopen
 
 from kernelindex.authoring.batch import Origin
-from kernelindex.authoring.reading import parse_json
+from kernelindex.authoring.reading import decode, parse_json
 from kernelindex.importers.fields import Node
 from kernelindex.values import limits
 from kernelindex.values.errors import InputError, Refused
@@ -23,7 +23,7 @@ _BY_HAND = "check the connection, or download the export yourself and give its p
 def download(pointer_url: str, to: Path) -> str:
     """Save the export, check it against the pointer's size and SHA-256, and return its URL."""
     _fetch(pointer_url, to, limits.MIB)
-    text = to.read_text("utf-8-sig", errors="replace")
+    text = decode(to.read_bytes(), pointer_url)
     pointer = Node(parse_json(text, pointer_url), Origin(pointer_url, None))
     size, claimed = pointer["sizeBytes"].whole(), pointer["sha256"].text().removeprefix("sha256:")
     if not 0 < size <= limits.CATALOG_BYTES:

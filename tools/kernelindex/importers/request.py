@@ -1,17 +1,19 @@
 """What an importer is given. A plugin is `read(request) -> None`, and adds to `request.batch`."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from kernelindex.authoring.batch import Batch, Origin
+from kernelindex.authoring.reading import Unreadable
 from kernelindex.importers.options import OPTIONS, flag
 from kernelindex.storage.view import View
 from kernelindex.values.errors import InputError, KiError, Refused
 from kernelindex.values.findings import Finding
+from kernelindex.values.records import Json
 from kernelindex.values.words import clip, count
 
 MOST_BAD_ROWS = 100
@@ -28,20 +30,28 @@ class ImportRequest:
     batch: Batch
     skip_invalid: bool = False
     used: set[str] = field(default_factory=set, init=False)
-    _missing: set[str] = field(default_factory=set, init=False)
+    _missing: dict[str, str] = field(default_factory=dict, init=False)
     _faults: list[KiError] = field(default_factory=list, init=False)
     _unknown: dict[str, None] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def projects(self) -> dict[str, list[Json]]:
+        """Manifests by name: the ledger's, and then those that this import makes."""
+        named: dict[str, list[Json]] = {}
+        for project in self.view.all("projects"):
+            named.setdefault(project.metadata["name"], []).append(project.manifest)
+        return named
 
     def option(self, name: str) -> Any:
         self.used.add(name)
         return self.options.get(name)
 
-    def need(self, name: str) -> str:
+    def need(self, name: str, why: str = "") -> str:
         """An option that the file does not replace. If it is missing, reading goes on with a
         stand-in, so that the import can fail with the list of everything that is missing."""
         if value := self.option(name):
             return str(value)
-        self._missing.add(name)
+        self._missing.setdefault(name, why)
         return _STAND_INS.get(name, "missing")
 
     def note(self, text: str) -> None:
@@ -82,7 +92,7 @@ class ImportRequest:
             flags = [f"{flag(name)} {OPTIONS[name].metavar}" for name in names]
             width = max(map(len, flags))
             lines = [
-                f"\n  {typed:{width}}  {OPTIONS[name].meaning}"
+                f"\n  {typed:{width}}  {self._missing[name] or OPTIONS[name].meaning}"
                 for name, typed in zip(names, flags, strict=True)
             ]
             raise InputError(
@@ -122,8 +132,10 @@ def _cut(added: dict[str, Any], size: int) -> None:
 
 
 def _located(error: KiError, origin: Origin) -> Finding:
-    """The error as a finding. Its message may start with the place, more exactly than `origin`."""
-    place = re.match(rf"{re.escape(origin.path)}(?::([0-9]+))?: ", error.message)
-    line = int(place[1]) if place and place[1] else origin.line
-    message = error.message[place.end() if place else 0 :]
-    return Finding(check="import", path=origin.path, line=line, message=message, hint=error.hint)
+    """An error that knows its own place is more exact than its row."""
+    message = error.message
+    if isinstance(error, Unreadable):
+        origin, message = Origin(error.path, error.line), error.cause
+    return Finding(
+        check="import", path=origin.path, line=origin.line, message=message, hint=error.hint
+    )
