@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kernelindex.authoring.batch import Origin
-from kernelindex.importers import setups
 from kernelindex.importers.builder import Subject
+from kernelindex.importers.projects import add_project
 from kernelindex.importers.request import ImportRequest
+from kernelindex.importers.setups import token
 from kernelindex.problems import spelling
 from kernelindex.rules.canonical import NotCanonical, compact
 from kernelindex.values.errors import InputError
@@ -23,6 +24,7 @@ class Benchmark:
     """A name is not a workload: the suite and its revision are part of the identity."""
 
     suite: str
+    """As typed. The identity holds its slug."""
     revision: str | None
     """None only where the parameters are the whole workload."""
     name: str
@@ -33,7 +35,7 @@ class Benchmark:
 
 def own_benchmark(request: ImportRequest, name: str, parameters: Json) -> Benchmark:
     """A benchmark of the project's own suite, unless `--suite` names another."""
-    suite = spelling.name(request.option("suite") or request.need("project"))
+    suite = request.option("suite") or request.need("project")
     return Benchmark(suite, request.need("suite_revision"), name, parameters)
 
 
@@ -85,14 +87,17 @@ def sourceless(
         "support": {"hardwareArchitectures": [], "dtypes": []},
         "licensing": {},
     }
-    labels = {"project": request.batch.add(setups.project(project), origin)}
+    labels = {"project": add_project(request, project, origin)}
     name = spelling.name(f"{text} {benchmark}")
     return manifest("ImplementationRevision", name, spec, title=text, labels=labels)
 
 
+def provider_name(text: str) -> str:
+    return "-".join(text.lower().replace("/", " ").replace("@", " ").split())
+
+
 def version(project: str, provider: str, revision: str) -> str:
-    provider = "-".join(provider.lower().replace("/", " ").replace("@", " ").split())
-    text = f"{spelling.name(project)}/{provider}@{revision}"
+    text = f"{spelling.name(project)}/{provider_name(provider)}@{revision}"
     if len(text) > _VERSION_LENGTH:
         message = f"{text} is over the {_VERSION_LENGTH} characters that a version may have"
         raise InputError(message, "shorten --project, --provider or --revision")
@@ -101,10 +106,10 @@ def version(project: str, provider: str, revision: str) -> str:
 
 def _split(parameters: Json) -> tuple[dict[str, int], Json]:
     """Whole numbers are the case's axes. The rest belong to the operation."""
-    spelled = Counter(map(setups.token, parameters))
+    spelled = Counter(map(token, parameters))
     axes, others = {}, {}
     for name, value in parameters.items():
-        key = setups.token(name)
+        key = token(name)
         if spelled[key] > 1:  # Such as K and k, which axes cannot tell apart.
             others[name] = value
         elif type(value) in (int, float) and abs(value) < 2**53 and value == int(value):
@@ -115,8 +120,9 @@ def _split(parameters: Json) -> tuple[dict[str, int], Json]:
 
 
 def _operation(benchmark: Benchmark, axes: dict[str, int], others: Json, title: str) -> Json:
+    suite = spelling.name(benchmark.suite)
     identity = {
-        "suite": benchmark.suite,
+        "suite": suite,
         "revision": benchmark.revision,
         "benchmark": benchmark.name,
     }
@@ -132,13 +138,13 @@ def _operation(benchmark: Benchmark, axes: dict[str, int], others: Json, title: 
         "outputs": _UNSPECIFIED,
         "semantics": {"mutation": "none", "determinism": "unspecified", "expression": expression},
     }
-    suite = "@".join(filter(None, (benchmark.suite, benchmark.revision)))
+    revised = "@".join(filter(None, (suite, benchmark.revision)))
     return manifest(
         "OperationSpec",
-        spelling.name(f"{benchmark.suite} {title}"),
+        spelling.name(f"{suite} {title}"),
         spec,
         title=clip(title, 200),
-        description=clip(f"A benchmark of the suite {suite}.", 2000),
+        description=clip(f"A benchmark of the suite {revised}.", 2000),
     )
 
 

@@ -9,6 +9,7 @@ from kernelindex.importers.builder import Builder, Subject
 from kernelindex.importers.evaluations import environment, result
 from kernelindex.importers.fields import Node
 from kernelindex.importers.operations import Operations
+from kernelindex.importers.projects import add_project
 from kernelindex.importers.request import ImportRequest
 from kernelindex.importers.trace_files import gather
 from kernelindex.problems import manifests
@@ -97,7 +98,7 @@ class _Subjects:
             operation,
             self.batch.attach,
             revision=revision and {"version": shapeless.version(project, name, revision)},
-            project=self.batch.add(setups.project(project), node.origin),
+            project=add_project(request, project, node.origin),
         )
 
 

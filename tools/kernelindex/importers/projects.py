@@ -1,0 +1,34 @@
+"""The project that a name stands for. Identities hold only its slug, so a slug is one project."""
+
+import re
+
+from kernelindex.authoring.batch import Origin
+from kernelindex.importers import setups
+from kernelindex.importers.request import ImportRequest
+from kernelindex.problems import spelling
+from kernelindex.values.errors import Refused
+from kernelindex.values.records import Json
+from kernelindex.values.words import quoted
+
+
+def add_project(request: ImportRequest, name: str, origin: Origin) -> str:
+    slug = spelling.name(name)
+    known = request.projects.setdefault(slug, [setups.project(name)])
+    if not (same := [each for each in known if _goes_by(each, name)]):
+        other = quoted(known[0]["spec"]["name"])
+        raise Refused(
+            f"the project {quoted(name)} would be credited to {other}: both are stored as {slug}",
+            f"give --project {other} if they are one, or else a name with other letters or digits",
+        )
+    exact = (each for each in same if each["spec"]["name"] == name)
+    return request.batch.add(next(exact, same[0]), origin)
+
+
+def _goes_by(project: Json, name: str) -> bool:
+    full, slug = project["spec"]["name"], project["metadata"]["name"]
+    chosen = slug != spelling.name(full)  # As `cutlass` is for "NVIDIA CUTLASS".
+    return _plain(name) == _plain(full) or (chosen and _plain(name) == _plain(slug))
+
+
+def _plain(name: str) -> list[str]:
+    return re.split(r"[\s_-]+", name.casefold())
