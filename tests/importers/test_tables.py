@@ -118,3 +118,48 @@ def test_parameters_that_differ_only_in_case_stay_apart(imports):
     text = LIGER.replace('""M"": 8, ""H"": null', '""M"": 8, ""m"": 4')
     text = text.replace('0.001, ""M"": 8', '0.001, ""M"": 2, ""m"": 4')
     assert {run["groupSize"] for run in imports("liger", {"a.csv": text})["runs"]} == {1}
+
+
+@pytest.mark.parametrize(
+    ("table", "doubted"),
+    [
+        ("N,p,A,B\n8,0.1,0.52,0.91\n16,0.1,0.98,1.7\n", "p"),
+        ("N,p,A,B\n8,0.1,0.52,0.91\n8,0.2,0.98,1.7\n", "p"),
+        ("N,p,A,B\n8,0.100000,0.523411,0.912276\n16,0.200000,0.981003,1.700412\n", "p"),
+        ("N,p,K,A\n8,0.1,4,0.5\n16,0.2,8,0.9\n", "K"),
+        ("A,B,N\n0.5,0.6,8\n", "N"),
+        ("N,Torch,Triton (GB/s)\n8,310.5,402.2\n", "Torch"),
+        ("A (ms),B (ms)\n0.5,0.6\n", "A (ms)"),
+    ],
+)
+def test_a_column_that_may_be_a_size_or_a_result_is_asked_about(imports, table, doubted):
+    said = imports.refusal("triton", {"t.csv": table}, unit="ms", **FACTS)
+    assert "--axes" in said
+    assert f't.csv:1, "{doubted}" may be' in said
+
+
+@pytest.mark.parametrize(
+    ("table", "axes", "providers"),
+    [
+        ("N,A,B\n8.000000,0.523411,0.912270\n16.000000,0.981003,1.700412\n", None, "a b"),
+        ("N,A,B,C\n8,0.5,nan,0.91\n16,1.0,nan,1.7\n", None, "a c"),
+        ("N (MB),A (ms)\n8,0.5\n", None, "a"),
+        ("N,p,A,B\n8,0.1,0.52,0.91\n16,0.1,0.98,1.7\n", "N,p", "a b"),
+        ("N,A,B (GB/s)\n8,310,402.2\n", "N", "a b"),
+    ],
+)
+def test_an_ordinary_table_needs_no_axes_and_typed_ones_win(imports, table, axes, providers):
+    written = imports("triton", {"t.csv": table}, unit="GB/s", axes=axes, **FACTS)
+    assert {run["name"] for run in written["runs"]} == {f"mylib/{p}@1.0" for p in providers.split()}
+    assert {len(case["axes"]) for case in imports.specs("workloads")} == {1}
+
+
+def test_two_providers_with_one_stored_name_are_refused(imports):
+    table = {"t.csv": "N,My kernel (ms),my/kernel (ms)\n8,0.5,0.6\n"}
+    assert "two columns are named my-kernel" in imports.refusal("triton", table, **FACTS)
+
+
+@pytest.mark.parametrize("metric", ["latency,MB", "latency,GB/s", "speed,MB", "memory,ms"])
+def test_a_metric_in_another_metrics_unit_is_a_bad_row(imports, metric):
+    said = imports.refusal("liger", {"a.csv": LIGER.replace("speed,ms", metric, 1)})
+    assert "a.csv:2: the metric is {}, but its unit, {},".format(*metric.split(",")) in said

@@ -12,7 +12,7 @@ from kernelindex.importers.measuring import instant, measurement, nanoseconds, t
 from kernelindex.importers.request import ImportRequest
 from kernelindex.importers.tables import read_table
 from kernelindex.importers.unit_names import metric_in, unit_named
-from kernelindex.rules.units import NANOSECONDS
+from kernelindex.rules.units import NANOSECONDS, SYMBOLS
 from kernelindex.values.records import Json
 
 SUITE = "liger-kernel"
@@ -25,6 +25,12 @@ _REQUIRED = (
 )
 _KNOWN = f"""{_REQUIRED} kernel_operation_mode metric_unit x_label y_value_20 y_value_80 gpu_name
     timestamp liger_version"""
+_MEANINGS = {
+    "speed": ("latency", "throughput"),
+    "latency": ("latency",),
+    "throughput": ("throughput",),
+    "memory": ("memory",),
+}
 
 
 def read(request: ImportRequest) -> None:
@@ -73,15 +79,23 @@ def _parameters(row: Node) -> Json:
     return replace(cell, value=config).mapping() | {swept: row["x_value"].parameter()}
 
 
+def _metric(request: ImportRequest, row: Node, unit: str) -> str:
+    """Metrics that share a unit must not share a group, so an unknown one keeps its name."""
+    named, measured = setups.token(row["metric_name"].text()), metric_in(unit)
+    is_stated = row["metric_unit"].present or request.option("unit")
+    if is_stated and measured not in _MEANINGS.get(named, (measured,)):
+        message = f"the metric is {named}, but its unit, {SYMBOLS[unit]}, is one of {measured}"
+        raise row["metric_unit"].fault(message, "correct metric_name or the unit")
+    return measured if named in _MEANINGS else named
+
+
 def _result(request: ImportRequest, row: Node) -> Result:
     unit = unit_named(row["metric_unit"].value or request.need("unit"))
     if not unit:
         raise row["metric_unit"].is_not("a unit that is ranked, such as ms or MB")
     median, low, high = (row[f"y_value_{each}"].positive() for each in (50, 20, 80))
     result = Result(observed_at=instant(row["timestamp"]), raw={"y_value_50": median})
-    # Metrics that share a unit must not share a group.
-    named = setups.token(row["metric_name"].text())
-    metric = metric_in(unit) if named == "speed" else named
+    metric = _metric(request, row, unit)
     if metric == "latency":
         result.timing = timing("median", unit, median=median)
     else:

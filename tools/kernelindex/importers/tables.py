@@ -40,6 +40,10 @@ class Table:
         pairs = zip(self.header, row, strict=False)
         return [self._plain(Node(text or None, origin, (name,))) for name, text in pairs]
 
+    def column(self, index: int) -> list[str]:
+        """As written. A row that is too short gives an empty cell."""
+        return ["".join(row[index : index + 1]) for _, row in self.rows]
+
     def _plain(self, cell: Node) -> Node:
         text = cell.value or ""
         if self.decimal_comma and _DECIMAL_COMMA.fullmatch(text):
