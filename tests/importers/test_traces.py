@@ -146,3 +146,10 @@ def test_only_correct_submissions_that_stand_are_ranked(imports):
     ] * 2
     assert imports.skipped(written) == {'a submission whose status, "RUNNING", is no result': 1}
     assert imports.log() == "cached outputs"
+
+
+@pytest.mark.parametrize("mark", ["has_nan", "has_inf"])
+def test_errors_beside_nan_or_infinity_are_not_stated(imports, mark):
+    errors = {"max_absolute_error": 0.0, "max_relative_error": 0.0, mark: True}
+    imports("sol-trace", problem(trace(status="INCORRECT_NUMERICAL", correctness=errors)))
+    assert imports.one("runs").spec["correctness"] == {"comparator": "sol_execbench_eval"}

@@ -50,6 +50,8 @@ def _correctness(request: ImportRequest, node: Node) -> Json | None:
     if not node.present:
         return None
     request.know(node.mapping(), "max_absolute_error max_relative_error has_nan has_inf extra")
+    if node["has_nan"].is_set() or node["has_inf"].is_set():
+        return {"comparator": COMPARATOR}  # The errors of 0 beside these were not measured.
     return {
         "comparator": COMPARATOR,
         "maximumAbsoluteError": node["max_absolute_error"].finite(),
