@@ -134,3 +134,14 @@ def test_an_error_is_a_failed_run_and_a_skip_is_none(imports):
         "out of memory",
     )
     assert sum(imports.skipped(written).values()) == 2
+
+
+def test_each_set_of_controls_is_a_protocol_of_its_own(imports):
+    controls = ("", "/process_time", "/iterations:1", "/iterations:9", "/manual_time", "/repeats:3")
+    rows = [row(f"copy/8{each}", time) for time, each in enumerate(controls, 1)]
+    runs = imports("gbench", {"out.json": gbench(*rows)}, **FACTS)["runs"]
+
+    assert [run["groupSize"] for run in runs] == [1] * 6
+    assert imports.one("workloads").spec["axes"] == {"arg0": 8}
+    notes = {each["comparability"].get("notes") for each in imports.specs("protocols")}
+    assert "Controls: iterations:1." in notes

@@ -70,11 +70,17 @@ def _add(
     result = Result("runtime_error", log=first.error) if first.error else _result(statistic, rows)
     result.observed_at = observed_at
     # With manual timing the benchmark's own code holds the clock, and the file cannot say which.
-    manual = "manual_time" in first.name.split("/")
+    controls = set(filter(_CONTROL.fullmatch, first.name.split("/")[1:]))
+    manual = "manual_time" in controls
     timer = setups.token(request.option("timer") or "manual") if manual else "wall_clock"
     benchmark = shapeless.own_benchmark(request, *_parse_name(first.name))
     subject = shapeless.subject(request, first.node.origin, benchmark)
-    harness = replace(harness, statistic=statistic, timer=timer)
+    harness = replace(
+        harness,
+        statistic=statistic,
+        timer=timer,
+        controls=tuple(sorted(controls - {"manual_time"})),
+    )
     builder.add(first.node.origin, subject, harness, setups.environment(request), result)
 
 

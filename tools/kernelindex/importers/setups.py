@@ -27,6 +27,8 @@ class Harness:
     comparator: str | None = None
     """None if the harness checks no correctness."""
     notes: str | None = None
+    controls: tuple[str, ...] = ()
+    """Settings of the timing, in the harness's own words."""
     plainly_named: bool = False
     """Leaves the version and timer out of the protocol's name, for people to type."""
 
@@ -42,13 +44,17 @@ def protocol(request: ImportRequest, harness: Harness) -> Json:
     timer = harness.timer or token(request.option("timer") or UNSTATED_TIMER)
     checked = {"reference": "definition reference implementation", "comparator": harness.comparator}
     tool = {"name": harness.name, "version": version, "repository": harness.repository}
+    controls = f"Controls: {', '.join(harness.controls)}." if harness.controls else None
+    notes = " ".join(filter(None, (harness.notes, controls))) or None
     spec = {
         "harness": stated(tool | {"commit": harness.commit}),
         "measurement": {"timer": timer, "primaryStatistic": harness.statistic},
         "correctness": checked if harness.comparator else None,
-        "comparability": stated({"family": token(harness.slug), "notes": harness.notes}),
+        "comparability": stated({"family": token(harness.slug), "notes": notes}),
     }
-    details = [each for each in (version, timer) if each and each != UNSTATED_TIMER]
+    details = [
+        each for each in (version, timer, *harness.controls) if each and each != UNSTATED_TIMER
+    ]
     name = (
         harness.slug if harness.plainly_named else spelling.name(" ".join([harness.slug, *details]))
     )
