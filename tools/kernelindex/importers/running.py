@@ -8,6 +8,7 @@ from kernelindex.authoring.batch import Batch
 from kernelindex.authoring.store import store
 from kernelindex.importers.dropping import store_what_passes
 from kernelindex.importers.options import flag, read_options
+from kernelindex.importers.overlaps import overlaps
 from kernelindex.importers.request import ImportRequest
 from kernelindex.importers.sniffing import refuse_other_formats
 from kernelindex.storage.view import View
@@ -40,7 +41,10 @@ def run_import(
         _explain_nothing(format, request)
     if unused := [flag(name) for name in given if given[name] and name not in request.used]:
         request.note(f"Not used, as the input says it or has no use for it: {', '.join(unused)}.")
-    return (store_what_passes if skip_invalid else store)(view, request.batch, dry_run)
+    written = (store_what_passes if skip_invalid else store)(view, request.batch, dry_run)
+    if format != "catalog":  # It brings its own supersessions, and would pay for the query cache.
+        written["notes"] += overlaps(view, request.batch, set(written["existing"]))
+    return written
 
 
 def _defaults(view: View, format: str) -> dict[str, Any]:

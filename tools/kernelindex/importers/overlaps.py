@@ -1,0 +1,80 @@
+"""Notes on imported runs that repeat or contradict a run that the ledger already holds."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from kernelindex.authoring.batch import Batch
+from kernelindex.rules import instants
+from kernelindex.rules.groups import group_of, primary
+from kernelindex.storage.view import View
+from kernelindex.values.records import Record, short
+from kernelindex.values.words import count
+
+_MOST_REPEATS = 5
+
+
+def overlaps(view: View, batch: Batch, existing: set[str]) -> list[str]:
+    """`existing` are the batch's records that were held before it."""
+    changes, repeats = [], []
+    for new, old in _pairs(view, batch, existing):
+        if _is_changed(new, old):
+            changes.append(_change(new, old))
+        elif _is_repeated(new, old):
+            repeats.append(
+                f"The group of run {short(new.digest)} already holds run {short(old.digest)}, with"
+                f" the same time and value ({_result(old)}): one measurement may be ranked twice."
+            )
+    if more := repeats[_MOST_REPEATS:]:
+        repeats[_MOST_REPEATS:] = [f"The same goes for {count(len(more), 'more pair')} of runs."]
+    return changes + repeats
+
+
+def _pairs(view: View, batch: Batch, existing: set[str]) -> Iterator[tuple[Record, Record]]:
+    """Each imported run with each other run of its workload, while both stand."""
+    imported: dict[str, list[Record]] = defaultdict(list)
+    for record, *_ in batch.drafts.values():
+        is_run = record.kind == "BenchmarkRun" and not view.corrections.standing(record.digest)
+        if is_run and record.spec["workloadDigest"] in existing:
+            imported[record.spec["workloadDigest"]].append(record)
+    for workload, runs in imported.items():
+        for old in view.runs(workload=workload):
+            if old.digest not in batch.drafts and not view.corrections.standing(old.digest):
+                yield from ((new, old) for new in runs)
+
+
+def _is_changed(new: Record, old: Record) -> bool:
+    """Another protocol is another result, but a disqualification holds under all of them."""
+    if not _id(new) or _id(new) != _id(old):
+        return False
+    setup = all(new.spec[key] == old.spec[key] for key in ("protocolDigest", "environmentDigest"))
+    return setup or (new.spec["status"], old.spec["status"]) == ("policy_violation", "passed")
+
+
+def _is_repeated(new: Record, old: Record) -> bool:
+    ours, theirs = primary(new.spec), primary(old.spec)
+    return (
+        bool(ours and theirs and ours.value == theirs.value)
+        and new.spec["status"] == old.spec["status"] == "passed"
+        and group_of(new.spec) == group_of(old.spec)
+        and instants.moment(new.spec["observedAt"]) == instants.moment(old.spec["observedAt"])
+    )
+
+
+def _change(new: Record, old: Record) -> str:
+    """A file does not say when it was fetched, so only its user knows which run is out of date."""
+    was, now = short(old.digest), short(new.digest)
+    return (
+        f"Result {_id(new)} is now run {now} ({_result(new)}), but its run {was} ({_result(old)})"
+        f" still stands. If this input is the newer, run: ki supersede {was} --by {now}"
+        ' --text "Changed by its source"'
+    )
+
+
+def _id(run: Record) -> str | None:
+    native = run.spec.get("sourceNative", {})
+    return f"{native['externalId']} of {native['source']}" if "externalId" in native else None
+
+
+def _result(run: Record) -> str:
+    measured = primary(run.spec)
+    return measured.shown if measured and run.spec["status"] == "passed" else run.spec["status"]
