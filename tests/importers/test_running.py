@@ -166,3 +166,17 @@ def test_the_options_and_the_json_keep_their_names(imports):
     printed = imports.ledger.json("import", "liger", *imports.save(EVERY["liger"]), "--dry-run")
     assert {"added", "existing", "skipped"} <= printed.keys()
     assert imports.specs("runs") == []
+
+
+def test_a_syntax_error_is_given_once_with_its_own_line(imports):
+    files = samples.problem() | {"solution.json": '{\n"name": "add",\n"spec": }'}
+    said = imports.refusal("sol-trace", files)
+    assert f"\n{imports.folder}/solution.json:3: not JSON" in said
+
+
+def test_a_bare_source_is_the_same_for_everyone_and_yields_to_a_stated_one(imports):
+    imports("liger", EVERY["liger"], source="board")
+    assert imports.one("sources").spec["at"] == "1970-01-01T00:00:00Z"
+
+    imports("catalog", EVERY["catalog"])
+    assert imports.view().sources["board"].spec["license"] == "CC0-1.0"

@@ -14,6 +14,8 @@ KNOWN: dict[str, Json] = {
         "at": "2026-08-15T02:02:57.440Z",
     },
 }
+# Of two Sources with one slug the later counts, and `at` is required. A run's date or today's would
+# let this bare record hide one with a licence, and would differ from one contributor to the next.
 _BEFORE_ANY_STATED = "1970-01-01T00:00:00Z"
 
 
