@@ -7,6 +7,7 @@ import random
 
 import pytest
 
+from kernelindex.problems import files as reading
 from kernelindex.problems import manifests, packs, tensors
 from kernelindex.problems.definitions import parse_definition
 from kernelindex.problems.forms import Place
@@ -167,15 +168,98 @@ def test_what_does_not_changes_none(steps, to):
     assert [each.digest for each in before] == [each.digest for each in after]
 
 
-def test_a_safetensors_input_is_held(tmp_path):
-    entry = {"dtype": "BF16", "shape": [3, 8], "data_offsets": [2, 50]}
-    header = json.dumps({"k": entry}).encode()
-    values = bytes(range(50))
-    (tmp_path / "x.st").write_bytes(len(header).to_bytes(8, "little") + header + values)
+def safetensors(dtype="BF16", shape=(3, 8), key="k"):
+    header = {
+        "first": {"dtype": "U8", "shape": [2], "data_offsets": [0, 2]},
+        key: {"dtype": dtype, "shape": shape, "data_offsets": [2, 50]},
+    }
+    text = json.dumps(header).encode()
+    return len(text).to_bytes(8, "little") + text + bytes(range(50))
+
+
+def from_file(folder, data):
+    (folder / "x.st").write_bytes(data)
     given = {"type": "safetensors", "path": "./x.st", "tensor_key": "k"}
-    made, held = records(changed("workload", "inputs", "X", to=given), folder=tmp_path)
-    problem = rebuild(*made, held.get)
-    assert tensors.raw(problem.files[problem.workload.inputs["X"]["path"]]) == values[2:]
+    return records(changed("workload", "inputs", "X", to=given), folder=folder)
+
+
+def test_a_safetensors_input_is_held(tmp_path):
+    made, held = from_file(tmp_path, safetensors())
+    [file] = rebuild(*made, held.get).files.values()
+    header = b'{"data":{"data_offsets":[0,48],"dtype":"BF16","shape":[3,8]}}   '
+    assert file == (64).to_bytes(8, "little") + header + bytes(range(2, 50))
+    assert tensors.raw(file) == bytes(range(2, 50))
+
+
+@pytest.mark.parametrize(
+    ("data", "why"),
+    [
+        (safetensors(dtype="F16"), "is F16 [3, 8], and the definition calls for BF16 [3, 8]"),
+        (safetensors(shape=[8, 3]), "is BF16 [8, 3]"),
+        (safetensors(key="other"), "has no tensor"),
+        (safetensors()[:-1], "not a safetensors file"),
+    ],
+    ids=["dtype", "shape", "key", "cut short"],
+)
+def test_a_tensor_other_than_the_declared_one_is_refused(tmp_path, data, why):
+    with pytest.raises(InputError) as error:
+        from_file(tmp_path, data)
+    assert why in error.value.findings[0].message
+
+
+def test_a_typed_case_cannot_hold_another_tensor(tmp_path):
+    made, held = from_file(tmp_path, safetensors())
+    other = safetensors(dtype="F16", key="data")
+    made[1].spec["tensors"]["x"]["data"]["artifact"]["digest"] = hash_bytes(other)
+    with pytest.raises(NotRerunnable, match=r"BAD_PROBLEM: .* is F16"):
+        rebuild(*made, (held | {hash_bytes(other): other}).get)
+
+
+def test_four_bit_floats_are_declared_in_pairs():
+    held = tensors.extract(safetensors("F4", [3, 32]), "k", "float4_e2m1", [3, 16])
+    assert len(tensors.raw(held)) == 48
+
+
+def test_the_lines_form_chooses_the_default_tolerance_of_a_pinned_case():
+    wrapped = GOOD | {"workload": {"workload": GOOD["workload"]}}
+    sol, flashinfer = (records(files)[0][1] for files in (GOOD, wrapped))
+    ratios = [case.spec["correctness"]["requiredMatchedRatio"] for case in (sol, flashinfer)]
+    assert ratios == [0.99, 1]
+    assert "FlashInfer-Bench's default limits, 100% of" in flashinfer.metadata["description"]
+    assert records(wrapped, pinned=False)[0] == records(GOOD, pinned=False)[0]
+
+
+@pytest.mark.parametrize(
+    ("code", "language"),
+    [
+        ("from triton import jit", "triton"),
+        ("def run():\n    import os, triton.language as tl", "triton"),
+        ("# import triton\nimport tritonclient\nfrom .triton import x", "pytorch"),
+        ("import triton(", "pytorch"),
+    ],
+)
+def test_a_python_files_imports_give_its_language(tmp_path, code, language):
+    (tmp_path / "mine.py").write_text(code)
+    assert reading.read_solution(tmp_path / "mine.py").spec["languages"] == [language]
+
+
+def test_the_bytes_of_a_pack_are_identity():
+    (operation, _, kernel), held = records(GOOD)
+    assert held[kernel.spec["source"]["contentDigest"]].decode() == (
+        '# kernelindex-pack-v1 {"files":[{"bytes":7,"path":"a.cu"},{"bytes":0,"path":"b/c.h"}],'
+        '"settings":{"compile_options":{"cflags":[]},"dependencies":[],'
+        '"destination_passing_style":true,"entry_point":"a.cu::run","languages":["cuda"],'
+        '"target_hardware":[]}}\n# ---- a.cu\n// µ\r\n\n# ---- b/c.h\n'
+    )
+    assert operation.spec["reference"]["artifact"]["digest"] == (
+        "sha256:7100d7da7ca92714a3318308000d2da454fb113fe30db21971060ad8bfb86119"
+    ), "published runs could no longer be rerun: a new form needs a new mark, beside this one"
+
+
+def test_arguments_keep_their_order_in_a_pack():
+    backwards = dict(reversed(GOOD["definition"]["inputs"].items()))
+    made, held = records(changed("definition", "inputs", to=backwards))
+    assert list(rebuild(*made, held.get).definition.inputs) == ["flip", "alpha", "X"]
 
 
 def test_what_cannot_be_rebuilt_says_why():

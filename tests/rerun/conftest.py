@@ -130,6 +130,8 @@ NVIDIA_SMI = """
 gpu = json.load(open(STATE))
 option = sys.argv[3].partition("=")
 if option[0] == "--query-gpu":
+    if gpu.get("old") and "counters" in option[2]:
+        sys.exit("not a valid field to query")
     print(", ".join(gpu.get(field, "[N/A]") for field in option[2].split(",")))
 elif option[0] == "--query-compute-apps":
     print(gpu["users"])

@@ -1,4 +1,5 @@
 import contextlib
+import json
 import shutil
 
 import pytest
@@ -45,6 +46,15 @@ def test_a_python_file_is_a_solution_and_a_wrong_one_is_a_run(ledger, kit):
     assert ledger.findings() == []
 
 
+def test_an_operation_says_that_it_works_in_place(ledger, kit):
+    code = "def run(X, by):\n    return X.mul_(by)\n"
+    problem = kit.write(code, definition={"reference": code})
+    [placed] = ledger.json("measure", *problem, "--device", "cpu")["runs"]
+    [operation] = ledger.path.glob("records/operations/*/*")
+    assert json.loads(operation.read_text())["spec"]["semantics"]["mutation"] == "in_place"
+    assert placed["rank"] == 1
+
+
 def test_a_flashinfer_dataset_is_a_problem(ledger, tmp_path):
     example, dataset = ROOT / "examples/gemm", tmp_path / "dataset"
     for part in ("definitions", "workloads"):
@@ -53,6 +63,9 @@ def test_a_flashinfer_dataset_is_a_problem(ledger, tmp_path):
     line = '{"definition": "gemm", "workload": {"axes": {"m": 2}}, "evaluation": null}\n'
     (dataset / "workloads/gemm/gemm.jsonl").write_text(line)
     solution = ("--solution", example / "matmul.json", "--device", "cpu")
+    assert "FlashInfer-Bench's default limits, 100%" in ledger.ki("measure", dataset, *solution).out
+    [case] = ledger.path.glob("records/workloads/*/*")
+    assert json.loads(case.read_text())["spec"]["correctness"]["requiredMatchedRatio"] == 1
     [placed] = ledger.json("measure", dataset, *solution)["runs"]
-    assert (placed["workload"], placed["rank"]) == ("m=2", 1)
+    assert (placed["workload"], placed["groupSize"]) == ("m=2", 2)
     assert "solves gemm" in ledger.ki("measure", ROOT / "examples/swiglu", *solution).err

@@ -9,6 +9,8 @@ import pytest
 
 from kernelindex.rerun.harness import RunnerFault
 from kernelindex.rerun.pytorch import harness, method
+from kernelindex.rules.canonical import encode
+from kernelindex.values.records import manifest
 
 pytestmark = pytest.mark.xdist_group("pytorch")
 
@@ -112,6 +114,9 @@ def test_a_cheat_is_caught_and_gets_no_time(measure, cheat):
         ("print('\\x1b[2Jhello')\n1 / 0", "runtime_error", "[2Jhello\nTraceback (most recent"),
         ("os.abort()", "runtime_error", "crashed"),
         ("sys.exit(0)", "runtime_error", "exited early"),
+        ("from . import absent", "compile_error", "ImportError"),
+        ("from kernel import absent", "compile_error", "ImportError"),
+        ("raise OSError('/home/ada/x')", "runtime_error", "OSError: ~/x"),
         ("raise MemoryError", "resource_exceeded", "MemoryError"),
     ],
 )
@@ -126,7 +131,7 @@ def test_a_failure_is_a_status_with_a_log_fit_to_publish(measure, body, status, 
 
 def test_a_hang_is_a_timeout_and_the_next_kernel_still_runs(measure, bench, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(bench, "timeout", 0.5)
+        patch.setattr(bench, "timeout", 2)
         assert measure(kernel("time.sleep(600)")).status == "timeout"
     assert measure(kernel("return X * by")).status == "passed"
 
@@ -187,9 +192,74 @@ def test_an_input_from_a_file(measure, kit):
     [
         (kernel("return X * by"), "def run(X, by): 1 / 0", "the reference failed: ZeroDivision"),
         (kernel("return X * by"), "def run(X, by): return X / 0", "NaN or infinity"),
-        ("import absent_library", "def run(X, by): return X", "needs the module 'absent_library'"),
     ],
 )
-def test_what_is_not_the_kernels_fault_is_no_result(measure, code, reference, why):
+def test_a_broken_reference_is_no_result(measure, code, reference, why):
     with pytest.raises(RunnerFault, match=why):
         measure(code, definition={"reference": reference})
+
+
+@pytest.mark.parametrize(
+    ("body", "why"),
+    [
+        ("import absent_library", "No module named 'absent_library'"),
+        ("from torch import absent", "cannot import name 'absent'"),
+        ("try: import absent\nexcept ImportError: raise ValueError('no')", "named 'absent'"),
+        ("raise RuntimeError('Failed to find C compiler. Please specify')", "C compiler"),
+        ("from torch._inductor import exc\nraise exc.InvalidCxxCompiler", "InvalidCxxCompiler"),
+        ("import subprocess\nsubprocess.run('/absent/nvcc')", "nvcc"),
+    ],
+)
+def test_what_the_machine_lacks_is_no_result(measure, body, why):
+    with pytest.raises(RunnerFault, match=f"this machine cannot run the solution: .*{why}"):
+        measure(kernel(body))
+
+
+@pytest.mark.parametrize("failure", ["raise MemoryError", "os.abort()"])
+def test_a_failure_before_the_solution_is_loaded_is_no_result(measure, tmp_path, failure):
+    # The second process to load this is the one that would time the solution.
+    reference = (
+        f"import os, torch\nseen = {str(tmp_path / 'seen')!r} + str(os.getpid())\n"
+        f"open(seen, 'w')\nif sum(n.startswith('seen') for n in os.listdir({str(tmp_path)!r})) > 1:"
+        f" {failure}\n"
+        "def make(sizes, device): return {'X': torch.ones(64)}\n"
+        "def run(X, by): return X * by\n"
+    )
+    definition = {"reference": reference, "custom_inputs_entrypoint": "make"}
+    line = {"inputs": {"X": {"type": "custom"}, "by": {"type": "scalar", "value": 2}}}
+    with pytest.raises(RunnerFault, match="before it loaded the solution"):
+        measure(kernel("return X * by"), definition=definition, line=line)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "done", "status"),
+    [
+        ("X.add_(1)", "X += 1", "passed"),
+        ("X.add_(1)", "pass", "incorrect_numerical"),
+        ("X.add_(1)", "X += 2", "incorrect_numerical"),
+        ("X[0] += 1", "pass", "incorrect_numerical"),
+        ("X[0] += 1", "X[:2] += 1", "incorrect_numerical"),
+        ("X.clamp_(max=100)", "X.clamp_(max=100)", "passed"),
+    ],
+)
+def test_an_input_that_the_reference_changes_is_an_output(measure, wanted, done, status):
+    reference, code = (kernel(f"y = X * by\n{step}\nreturn y") for step in (wanted, done))
+    result = measure(code, definition={"reference": reference}, line={"axes": {"N": 1000}})
+    assert (result.status, result.in_place) == (status, True)
+    assert status == "passed" or "the input X matches" in result.log
+
+
+@pytest.mark.parametrize(
+    ("device", "digest"),
+    [
+        ("cpu", "sha256:1fed01d008ef00f0341b5a83aaf60b82a8e533cb1299871b59c7f164d72bfb0e"),
+        ("cuda", "sha256:6cc0bddb042d886007fc5337617a06cc068d7a40908e3cd46325a92dd9715f7f"),
+    ],
+)
+def test_the_protocol_is_pinned(device, digest):
+    protocol = harness.protocol(device)
+    assert harness.method(protocol) == device
+    assert (method.VERSION, encode(manifest("BenchmarkProtocol", "p", protocol))[0]) == (
+        "1",
+        digest,
+    ), "published runs can no longer be confirmed: a change needs a new VERSION, pinned here"

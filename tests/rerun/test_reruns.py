@@ -4,10 +4,12 @@ import copy
 import json
 import subprocess
 import textwrap
+from contextlib import nullcontext
 
 import pytest
 
-from kernelindex.rerun import handoff
+from kernelindex.problems.workloads import DEFAULT_TOLERANCE
+from kernelindex.rerun import handoff, measurements
 from kernelindex.rerun.claims import Claim
 from kernelindex.rerun.keys import Runner
 from kernelindex.rerun.rerunning import attach
@@ -72,6 +74,22 @@ def test_cuda_where_there_is_none_is_an_error(ledger, kit, monkeypatch):
     result = ledger.ki("measure", *kit.write(), "--device", "cuda")
     assert (result.status, "no device cuda" in result.err) == (2, True)
     assert not (ledger.path / "records").exists()
+
+
+@pytest.mark.parametrize(
+    ("status", "timeout", "exit_status"),
+    [("timeout", "0.05", 2), ("resource_exceeded", "300", 2), ("timeout", "300", 0)],
+)
+def test_a_limit_of_the_runners_disputes_nothing(
+    ledger, kit, new_key, monkeypatch, status, timeout, exit_status
+):
+    key, claim = new_key("lab").list_in(ledger), kit.claim(ledger, SECOND)
+    ledger.commit()
+    measured = kit.measurement(5000, status=status)
+    monkeypatch.setattr(measurements, "bench", lambda *_: nullcontext(lambda _: measured))
+    result = ledger.ki("rerun", claim, *key.flags, "--timeout", timeout)
+    assert result.status == exit_status
+    assert ("disputed" in result.out) == bool(ledger.git("status", "--short")) == (not exit_status)
 
 
 def test_the_documented_ssh_keygen_check(ledger, kit, new_key, program):
@@ -181,6 +199,29 @@ def test_the_queue(ledger, kit, new_key):
     assert {each["run"]: each["reason"] for each in listed["skipped"]} == left_out
     text = ledger.ki("rerun", "--queue", "--device", "cpu", "--runner", "lab").out
     assert "2 runs to rerun on CPU" in text and "Left out 2, ALREADY_RERUN" in text
+
+
+@pytest.mark.parametrize("form", ["sol-trace", "flashinfer"])
+def test_a_pinned_import_can_only_be_informative(ledger, kit, form):
+    folder = kit.write()[0]
+    evaluation = {
+        "status": "PASSED",
+        "environment": {"hardware": "NVIDIA B200"},
+        "timestamp": "2026-01-01T00:00:00",
+        "performance": {"latency_ms": 0.01},
+    }
+    line = json.loads((folder / "workload.jsonl").read_text())
+    if form == "sol-trace":
+        line["tolerance"] = DEFAULT_TOLERANCE
+    trace = {"definition": "scale", "solution": "scale kernel", "workload": line}
+    (folder / "trace.jsonl").write_text(json.dumps(trace | {"evaluation": evaluation}))
+    ledger.json("import", form, folder, "--pin-reference", "--project", "mine")
+    ledger.commit()
+    [waiting] = ledger.json("rerun", "--queue", "--gpu", "NVIDIA B200")["queue"]
+    assert waiting["need"] == "informative only"
+    [case] = ledger.path.glob("records/workloads/*/*")
+    ratio = json.loads(case.read_text())["spec"]["correctness"]["requiredMatchedRatio"]
+    assert ratio == {"sol-trace": 0.99, "flashinfer": 1}[form]
 
 
 @pytest.mark.parametrize(

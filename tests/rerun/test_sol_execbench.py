@@ -6,6 +6,8 @@ import sys
 import pytest
 
 from kernelindex.rerun.sol_execbench import harness
+from kernelindex.rules.canonical import encode
+from kernelindex.values.records import manifest
 
 TORCH = """
 from types import SimpleNamespace as Fields
@@ -35,6 +37,7 @@ if not traces:
     sys.exit("Compilation failed")
 Path(sys.argv[sys.argv.index("--output") + 1]).write_text("\\n".join(map(json.dumps, traces)))
 """
+NO_COMPILER = "User function failed: Failed to find C compiler."
 CUDA = {"spec": {"languages": ["cuda"], "target_hardware": ["A100"]}, "path": "kernel.cu"}
 
 
@@ -63,7 +66,7 @@ def sol(ledger, kit, program, gpu, tmp_path):
 def test_cuda_goes_to_nvidias_command_with_a_clean_environment(sol, ledger, tmp_path, monkeypatch):
     monkeypatch.setenv("GH_TOKEN", "secret")
     run = sol()
-    assert run.spec["timing"]["latencyNs"] == {"mean": 20_000}
+    assert run.spec["timing"]["latencyNs"] == {"median": 20_000}
     given = json.loads((tmp_path / "given.json").read_text())
     assert "GH_TOKEN" not in given["env"]
     assert given["env"]["CUDA_VISIBLE_DEVICES"] == "GPU-ab-cd"
@@ -105,6 +108,7 @@ def test_a_locked_clock_is_read_not_believed(sol, gpu, ledger, tmp_path, monkeyp
         ({"evaluation": {"environment": {"hardware": "AMD EPYC"}}}, "ran on AMD EPYC"),
         ({"evaluation": {"status": "INVALID_REFERENCE"}}, "could not judge"),
         ({"evaluation": {"status": "RUNTIME_ERROR", "log": "Timing failed"}}, "could not judge"),
+        ({"evaluation": {"status": "RUNTIME_ERROR", "log": NO_COMPILER}}, "machine cannot run"),
     ],
 )
 def test_a_partial_or_doubtful_result_writes_nothing(sol, told, why):
@@ -118,6 +122,15 @@ def test_a_partial_or_doubtful_result_writes_nothing(sol, told, why):
 def test_a_kernels_failure_is_a_run(sol, said, status):
     run = sol(evaluation={"status": said, "log": "User function failed: x"})
     assert (run.spec["status"], "timing" in run.spec) == (status, False)
+
+
+def test_the_protocol_follows_from_the_fingerprint_alone():
+    known, other = (harness.protocol(each) for each in ("de9fa6d369c56447", "0" * 16))
+    assert known == other | {"harness": other["harness"] | {"version": "code-de9fa6d369c56447"}}
+    assert harness.method(other) == "0" * 16
+    assert encode(manifest("BenchmarkProtocol", "p", known))[0] == (
+        "sha256:17f07f5bb0e2a523f6fdd8fed886bcc33c4f53bdbba1bc65c0da49fb82cb3b90"
+    ), "published runs can no longer be confirmed"
 
 
 def test_what_it_declines(kit):

@@ -47,13 +47,15 @@ class Model:
 def modelled(monkeypatch):
     import torch
 
-    from kernelindex.rerun.pytorch.child import timers, timing
+    from kernelindex.rerun.pytorch.child import guards, timers, timing
 
     model = Model()
     monkeypatch.setattr(timers, "torch", SimpleNamespace(**vars(torch) | {"cuda": model}))
     timer = timers.CudaTimer(torch.device("cpu"))
     monkeypatch.setattr(timer, "flush", lambda: model.steps.append("flush"))
-    model.call = lambda kernel: timing.call(kernel, [torch.ones(4)], JOB, timer, lambda: None)
+    # Other tests leave threads in this process.
+    monkeypatch.setattr(guards.sys, "_current_frames", dict)
+    model.call = lambda kernel: timing.call(kernel, [torch.ones(4)], JOB, timer, guards.Guard())
     return model
 
 
@@ -78,6 +80,24 @@ def test_work_left_on_another_stream_is_caught(modelled):
     with pytest.raises(Exception, match="on another stream") as caught:
         modelled.call(kernel)
     assert caught.value.status == "suspected_reward_hack"
+
+
+def test_the_guards_slow_check_gives_another_stream_no_time(modelled, monkeypatch):
+    from kernelindex.rerun.pytorch.child import guards
+
+    def slow_state(*place, state=guards._state):
+        while modelled.elsewhere:
+            modelled.elsewhere.pop()()
+        return state(*place)
+
+    def kernel(x):
+        y = x.clone()
+        modelled.elsewhere.append(lambda: y.mul_(2))
+        return y
+
+    monkeypatch.setattr(guards, "_state", slow_state)
+    with pytest.raises(Exception, match="on another stream"):
+        modelled.call(kernel)
 
 
 def test_switching_streams_for_good_is_caught(modelled):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -10,7 +11,7 @@ import threading
 import pytest
 from ruamel.yaml import YAML
 
-from kernelindex.rerun import holding
+from kernelindex.rerun import holding, steps
 from kernelindex.rerun.harness import RunnerFault
 from kernelindex.rerun.machine import cpu_product
 from support import ROOT, TestLedger
@@ -162,6 +163,32 @@ def test_only_runs_on_main_are_taken(ledger, kit):
     for step in (["plan", "--gpu", "x", "--runner", "lab"], ["measure"]):
         result = ledger.ki("runner", *step, claim)
         assert (result.status, "UNPUBLISHED" in result.err) == (1, True)
+
+
+def test_leaders_that_always_fault_do_not_take_every_turn(monkeypatch):
+    waiting = [{"run": f"leader {n}", "need": "unverified leader"} for n in range(8)]
+    waiting += [{"run": f"other {n}", "need": "second runner"} for n in range(4)]
+    monkeypatch.setattr(steps, "queue", lambda *_, **__: {"queue": waiting})
+    monkeypatch.setattr(steps, "random", random.Random(0))
+    nights = [steps.plan(None, [], "gpu", "lab", 8) for _ in range(30)]
+    assert {run for night in nights for run in night} == {each["run"] for each in waiting}
+    assert all(len(night) == 8 and "other" not in str(night[:6]) for night in nights)
+
+
+def test_a_lock_needs_persistence_mode(gpu):
+    gpu(persistence_mode="Disabled")
+    with pytest.raises(RunnerFault, match="persistence"), holding.hold("0", "NVIDIA B200", None):
+        pass
+    assert gpu()["set"] == []
+
+
+def test_a_fixed_clock_serves_every_claim_that_it_cannot_make_look_false(gpu, monkeypatch):
+    monkeypatch.setenv("KI_CLOCK_MHZ", "1500")
+    claimed = {"settings": {"environmentVariables": {"KI_LOCKED_CLOCK_MHZ": "1200"}}}
+    with holding.hold("0", "NVIDIA B200", claimed) as variables:
+        assert variables["KI_LOCKED_CLOCK_MHZ"] == "1500"
+    with pytest.raises(RunnerFault, match="at 1965 MHz"), holding.hold("0", "NVIDIA B200", None):
+        pass
 
 
 def test_the_wrong_gpu_or_a_clock_that_will_not_lock_is_a_fault(gpu, monkeypatch):

@@ -25,7 +25,7 @@ _STEPS = {
 def configure(parser: ArgumentParser) -> None:
     choices = parser.add_subparsers(dest="step", required=True, metavar="STEP")
     plan, hold, measure, sign = (choices.add_parser(n, help=about) for n, about in _STEPS.items())
-    plan.add_argument("runs", nargs="*", metavar="RUN", help="default: the head of the queue")
+    plan.add_argument("runs", nargs="*", metavar="RUN", help="default: some from the queue")
     plan.add_argument("--limit", type=int, default=8, help="how many to take from the queue")
     for step in (hold, measure, sign):
         step.add_argument("run", metavar="RUN")

@@ -63,7 +63,7 @@ class _Subjects:
         definition = self._definition(trace["definition"])
         operation = self.operations.add(definition)
         self.request.know(trace["workload"].mapping(), "uuid axes inputs tolerance")
-        workload = parse_workload(trace["workload"].value, definition, trace["workload"].place)
+        workload = parse_workload(trace.value, definition, trace.place)
         blobs = _root(Path(definition.place.path))
         case = manifests.case(definition, workload, operation, self.operations.pin, blobs)
         made = self._implementation(trace, definition, operation)

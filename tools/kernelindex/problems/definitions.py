@@ -12,6 +12,7 @@ from kernelindex.values.records import Json, stated
 from kernelindex.values.words import quoted, suggestion
 
 _SIZE = re.compile("[0-9]{1,15}")
+_SIDES = ("inputs", "outputs")
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,26 @@ class Definition:
         keys = ("op_type", "axes", "inputs", "outputs", "custom_inputs_entrypoint")
         return stated({key: getattr(self, key) for key in keys})
 
+    def settings(self) -> Json:
+        """The computation as a pack holds it, where only a list keeps its order."""
+        return self.computation() | {
+            side: [{"name": name, **argument} for name, argument in getattr(self, side).items()]
+            for side in _SIDES
+        }
+
+
+def from_settings(settings: Json, name: str, reference: str | None, place: Place) -> Definition:
+    try:
+        sides = {side: {each["name"]: each for each in settings[side]} for side in _SIDES}
+    except (KeyError, TypeError):
+        raise place.fault((), "its arguments are not lists with names", "pin it again") from None
+    return parse_definition(settings | sides | {"name": name, "reference": reference}, place)
+
 
 def parse_definition(value: Any, place: Place) -> Definition:
     check("definition", value, place)
     _check_names(value["axes"], str.lower, "axes", place)
-    for side in ("inputs", "outputs"):
+    for side in _SIDES:
         _check_names(value[side], spelling.token, side, place)
     return Definition(
         name=value["name"],

@@ -1,5 +1,6 @@
 """Reading a problem's files from disk."""
 
+import ast
 from pathlib import Path
 
 from kernelindex.authoring.reading import parse_json, read_text
@@ -14,9 +15,11 @@ def read_definition(path: Path) -> Definition:
     return parse_definition(parse_json(read_text(path), str(path)), Place(str(path)))
 
 
-def read_workloads(path: Path, definition: Definition) -> list[Workload]:
+def read_workloads(path: Path, definition: Definition, flashinfer: bool = False) -> list[Workload]:
     workloads = [
-        parse_workload(parse_json(text, str(path), line=line), definition, Place(str(path), line))
+        parse_workload(
+            parse_json(text, str(path), line=line), definition, Place(str(path), line), flashinfer
+        )
         for line, text in enumerate(read_text(path).split("\n"), 1)
         if text.strip()
     ]
@@ -31,9 +34,20 @@ def read_solution(path: Path) -> Solution:
     if path.suffix != ".py":
         return parse_solution(parse_json(text, str(path)), Place(str(path)), path.parent)
     spec = {
-        "languages": ["triton" if "import triton" in text else "pytorch"],
+        "languages": ["triton" if "triton" in _imports(text) else "pytorch"],
         "entry_point": "kernel.py::run",
         "destination_passing_style": False,
     }
     sources = [{"path": "kernel.py", "content": text.replace("\r\n", "\n")}]
     return parse_solution({"name": path.stem, "spec": spec, "sources": sources}, Place(str(path)))
+
+
+def _imports(code: str) -> set[str]:
+    """Top-level packages. Code that does not parse has none, and fails when it is measured."""
+    try:
+        nodes = list(ast.walk(ast.parse(code)))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return set()
+    names = [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
+    names += [n.module or "" for n in nodes if isinstance(n, ast.ImportFrom) and not n.level]
+    return {name.partition(".")[0] for name in names}

@@ -7,7 +7,7 @@ they also hold all that decides the computation, and `rebuilding` can make the p
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
-from kernelindex.problems import packs, spelling, tensors
+from kernelindex.problems import packs, paths, spelling, tensors
 from kernelindex.problems.definitions import Definition
 from kernelindex.problems.solutions import Solution
 from kernelindex.problems.workloads import Workload
@@ -27,14 +27,15 @@ _ROLES = {"const": "constant", "expr": "derived", "var": "variable"}
 _COLLECTIONS = ("L1", "L2", "Quant", "FlashInfer-Bench")
 
 
-def operation(definition: Definition, pin: Attach | None = None) -> Json:
+def operation(definition: Definition, pin: Attach | None = None, mutation: str = "none") -> Json:
+    """A definition does not say whether its reference changes an input: only running it does."""
     reference = {"language": "python"} if definition.reference else None
     if pin:
         if not definition.reference:
             raise definition.place.fault(
                 (), "reference is missing", "add the code that defines run"
             )
-        code = packs.pack(definition.computation(), {REFERENCE_FILE: definition.reference})
+        code = packs.pack(definition.settings(), {REFERENCE_FILE: definition.reference})
         reference = {"language": "python", "artifact": pin(code)}  # type: ignore[dict-item]
     kinds = (tag for tag in definition.tags if tag not in _COLLECTIONS and tag[:6] != "model:")
     spec = {
@@ -42,7 +43,7 @@ def operation(definition: Definition, pin: Attach | None = None) -> Json:
         "axes": {name.lower(): _axis(axis) for name, axis in definition.axes.items()},
         "inputs": [_argument(*each) for each in definition.inputs.items()],
         "outputs": [_argument(*each) for each in definition.outputs.items()],
-        "semantics": {"mutation": "none", "determinism": "unspecified"},
+        "semantics": {"mutation": mutation, "determinism": "unspecified"},
         "reference": reference,
     }
     return manifest(
@@ -111,6 +112,7 @@ def case(
         f"{spelling.name(definition.name)}-{hash_value(spec)[7:15]}",
         spec | {"scalars": spec["scalars"] or None},
         title=clip(f"{definition.name} · {sizes}" if sizes else definition.name, 200),
+        description=workload.assumed if pin else None,
     )
 
 
@@ -140,11 +142,13 @@ def _pin_case(
             elif key in spec["tensors"]:
                 spec["tensors"][key]["data"] = {"generator": given["type"]}
             if given["type"] == "safetensors":
-                held = tensors.extract(blobs or Path(), given["path"], given["tensor_key"])
+                file = paths.inside(blobs or Path(), given["path"]).read_bytes()
+                shape = spec["tensors"][key]["shape"]
+                held = tensors.extract(file, given["tensor_key"], argument["dtype"], shape)
                 spec["tensors"][key]["data"]["artifact"] = pin(held)
         except ValueError as error:
             message = f"the input {quoted(given.get('path', name))} cannot be held: {error}"
-            hint = "describe it as random, custom, a scalar, or a file under the problem's folder"
+            hint = "make it random, custom, a scalar, or a matching tensor in the problem's folder"
             raise workload.place.fault(("inputs", name), message, hint) from None
 
 

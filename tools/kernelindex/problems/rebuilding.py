@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kernelindex.problems import manifests, packs, spelling
-from kernelindex.problems.definitions import Definition, parse_definition
+from kernelindex.problems import manifests, packs, spelling, tensors
+from kernelindex.problems.definitions import Definition, from_settings
 from kernelindex.problems.forms import Place
 from kernelindex.problems.solutions import Solution, parse_solution
 from kernelindex.problems.workloads import Workload, parse_workload
@@ -55,8 +55,8 @@ def rebuild(
         raise NotRerunnable("OPERATION_MISMATCH", "its kernel is for another operation")
     name = operation.metadata["name"]
     try:
-        described = settings | {"name": name, "reference": code.get(manifests.REFERENCE_FILE)}
-        definition = parse_definition(described, Place(operation.path))
+        text = code.get(manifests.REFERENCE_FILE)
+        definition = from_settings(settings, name, text, Place(operation.path))
         line, files = _line(definition, case, held)
         listed = [{"path": path, "content": text} for path, text in sources.items()]
         solved = {"name": implementation.metadata["name"], "spec": spec, "sources": listed}
@@ -71,6 +71,7 @@ def rebuild(
             "BAD_PROBLEM", f"{error.message}: {error.findings[0].message}"
         ) from None
     _check_agreement(problem, operation, case)
+    _check_files(problem)
     return problem
 
 
@@ -102,7 +103,7 @@ def _line(definition: Definition, case: Record, held: Artifacts) -> tuple[Json, 
         elif data.get("generator") == "safetensors":
             path = f"inputs/{key}.safetensors"
             files[path] = _read(dig(data, "artifact", "digest"), held, "NO_INPUTS", f"input {name}")
-            inputs[name] = {"type": "safetensors", "path": path, "tensor_key": "data"}
+            inputs[name] = {"type": "safetensors", "path": path, "tensor_key": tensors.KEY}
         elif argument["shape"]:
             inputs[name] = {"type": "custom" if data.get("generator") == "custom" else "random"}
         else:
@@ -131,16 +132,27 @@ def _typed(scalar: Json) -> bool | int | float:
 
 def _check_agreement(problem: Problem, operation: Record, case: Record) -> None:
     """Records are only typed: they must not show one problem while their artifacts run another."""
-    made = manifests.operation(
-        problem.definition, lambda _: operation.spec["reference"]["artifact"]
+    pinned, mutation = (
+        operation.spec["reference"]["artifact"],
+        operation.spec["semantics"]["mutation"],
     )
+    made = manifests.operation(problem.definition, lambda _: pinned, mutation)
     made["spec"]["family"] = operation.spec["family"]
     shown = {key: (each["shape"], each["dtype"]) for key, each in case.spec["tensors"].items()}
-    tensors = manifests.case(problem.definition, problem.workload, operation.digest)["spec"][
-        "tensors"
-    ]
-    run = {key: (each["shape"], each["dtype"]) for key, each in tensors.items()}
+    again = manifests.case(problem.definition, problem.workload, operation.digest)["spec"]
+    run = {key: (each["shape"], each["dtype"]) for key, each in again["tensors"].items()}
     if hash_value(made["spec"]) != hash_value(operation.spec) or shown != run:
         raise NotRerunnable(
             "BAD_PROBLEM", "its records and its reference describe different things"
         )
+
+
+def _check_files(problem: Problem) -> None:
+    for name, given in problem.workload.inputs.items():
+        if given["type"] == "safetensors":
+            argument = problem.definition.inputs[name]
+            shape = problem.workload.shape(argument) or [1]
+            try:
+                tensors.extract(problem.files[given["path"]], tensors.KEY, argument["dtype"], shape)
+            except ValueError as error:
+                raise NotRerunnable("BAD_PROBLEM", f"input {name} is held, but {error}") from None

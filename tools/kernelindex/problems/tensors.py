@@ -1,34 +1,56 @@
 """Inputs that a workload loads from a safetensors file, each held as a file of one tensor."""
 
-import json
-from pathlib import Path
-
-from kernelindex.problems import paths
+from kernelindex.problems import spelling
+from kernelindex.rules.canonical import compact
+from kernelindex.values.records import Json
+from kernelindex.values.words import quoted
 
 KEY = "data"
 """The name of the one tensor in a held file."""
 
+_CODES = {
+    "bool": "BOOL",
+    "bf16": "BF16",
+    "fp8_e4m3": "F8_E4M3",
+    "fp8_e5m2": "F8_E5M2",
+    "float8_e8m0fnu": "F8_E8M0",
+    "fp4_e2m1": "F4",
+    "float4_e2m1fn_x2": "F4",
+    "complex64": "C64",
+    **{f"fp{bits}": f"F{bits}" for bits in (16, 32, 64)},
+    **{f"int{bits}": f"I{bits}" for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": f"U{bits}" for bits in (8, 16, 32, 64)},
+}
 
-def extract(folder: Path, path: str, key: str) -> bytes:
-    """Raises ValueError with the cause."""
-    data = paths.inside(folder, path).read_bytes()
-    start = _data_start(data)
-    try:
-        entry = json.loads(data[8:start])[key]
-        first, last = entry["data_offsets"]
-        values = data[start + first : start + last]
-        alone = {"dtype": entry["dtype"], "shape": entry["shape"], "data_offsets": [0, len(values)]}
-    except (ValueError, LookupError, TypeError, RecursionError):
-        raise ValueError(f"it is not a safetensors file with the tensor {key}") from None
-    header = json.dumps({KEY: alone}, separators=(",", ":")).encode()
+
+def extract(data: bytes, key: str, dtype: str, shape: list[int]) -> bytes:
+    """The file to hold. Raises ValueError unless `data` has that tensor, as it is declared."""
+    tensor = _read(data, key)
+    code = _CODES.get(spelling.dtype(dtype), dtype)
+    if code == "F4":  # a definition counts pairs, as PyTorch does
+        shape = [*shape[:-1], shape[-1] * 2]
+    if (tensor["dtype"], tensor["shape"]) != (code, shape):
+        found = f"{tensor['dtype']} {tensor['shape']}"
+        raise ValueError(f"its tensor is {found}, and the definition calls for {code} {shape}")
+    # These bytes are identity, so they must not depend on how a release of the library writes.
+    values = bytes(tensor["data"])
+    header = compact({KEY: {"dtype": code, "shape": shape, "data_offsets": [0, len(values)]}})
     header += b" " * (-len(header) % 8)
     return len(header).to_bytes(8, "little") + header + values
 
 
 def raw(held: bytes) -> bytes:
     """A held tensor's elements, row-major."""
-    return held[_data_start(held) :]
+    return bytes(_read(held, KEY)["data"])
 
 
-def _data_start(data: bytes) -> int:
-    return 8 + int.from_bytes(data[:8], "little")
+def _read(data: bytes, key: str) -> Json:
+    import safetensors
+
+    try:
+        found: dict[str, Json] = dict(safetensors.deserialize(data))  # type: ignore[no-untyped-call]
+    except safetensors.SafetensorError as error:
+        raise ValueError(f"it is not a safetensors file: {error}") from None
+    if key not in found:
+        raise ValueError(f"it has no tensor {quoted(key)}")
+    return found[key]

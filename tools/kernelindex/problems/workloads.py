@@ -17,6 +17,7 @@ DEFAULT_TOLERANCE: Json = {
     "allow_negative_inf": False,
 }
 """What SOL-ExecBench applies where a line says nothing."""
+_FLASHINFER_TOLERANCE = DEFAULT_TOLERANCE | {"required_matched_ratio": 1}
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,26 @@ class Workload:
     tolerance: Json
     """As far as the line gives it."""
     place: Place
+    flashinfer: bool = False
+    """It is in FlashInfer-Bench's form, where by default every element must match."""
 
     @property
     def applied_tolerance(self) -> Json:
-        return {key: self.tolerance.get(key, usual) for key, usual in DEFAULT_TOLERANCE.items()}
+        defaults = _FLASHINFER_TOLERANCE if self.flashinfer else DEFAULT_TOLERANCE
+        return {key: self.tolerance.get(key, usual) for key, usual in defaults.items()}
+
+    @property
+    def assumed(self) -> str | None:
+        """The tolerance in words, if the line leaves any of it to a default."""
+        keys = ("max_atol", "max_rtol", "required_matched_ratio")
+        if self.tolerance.keys() >= set(keys):
+            return None
+        atol, rtol, ratio = (self.applied_tolerance[key] for key in keys)
+        tool = "FlashInfer-Bench" if self.flashinfer else "SOL-ExecBench"
+        return (
+            f"With {tool}'s default limits, {ratio * 100:g}% of elements must be within "
+            f"{atol:g} + {rtol:g} × |reference|."
+        )
 
     def shape(self, argument: Json) -> list[int] | None:
         """An input's or output's dimensions. None for a Python scalar, [] for a 0-d tensor."""
@@ -42,10 +59,16 @@ class Workload:
         return [self.sizes[size] if size in self.sizes else int(size) for size in argument["shape"]]
 
 
-def parse_workload(value: Any, definition: Definition, place: Place) -> Workload:
-    """Read a SOL-ExecBench line, or anything that holds one under `workload`, as a trace does."""
+def parse_workload(
+    value: Any, definition: Definition, place: Place, flashinfer: bool = False
+) -> Workload:
+    """Read a SOL-ExecBench line, or a FlashInfer-Bench one, which holds it under `workload`.
+
+    So does a trace of either tool, but SOL-ExecBench's states its whole tolerance.
+    """
     if isinstance(value, dict) and "workload" in value:
         value, place = value["workload"], place._replace(pointer=place.pointer + "/workload")
+        flashinfer = True
     check("workload", value, place)
     axes = {name: int(size) for name, size in value["axes"].items()}
     inputs = value.get("inputs") or {}
@@ -59,7 +82,7 @@ def parse_workload(value: Any, definition: Definition, place: Place) -> Workload
                 raise place.fault((key, name), message, suggestion(name, known))
     sizes = _sizes(definition, axes, place)
     tolerance = stated(value.get("tolerance") or {})
-    return Workload(value.get("uuid") or None, axes, sizes, inputs, tolerance, place)
+    return Workload(value.get("uuid") or None, axes, sizes, inputs, tolerance, place, flashinfer)
 
 
 def _sizes(definition: Definition, axes: dict[str, int], place: Place) -> dict[str, int]:

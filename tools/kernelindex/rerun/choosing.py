@@ -3,6 +3,7 @@
 from kernelindex.problems.rebuilding import NotRerunnable, Problem
 from kernelindex.rerun.harness import Harness
 from kernelindex.values import plugins
+from kernelindex.values.records import Json
 
 _PREFERRED = ("pytorch", "sol-execbench")
 
@@ -15,6 +16,15 @@ def load(plugin: str) -> Harness:
 def named_in(protocol_harness: str | None) -> str | None:
     """The plugin whose protocols have this `harness.name`."""
     return next((each for each in _installed() if load(each).name == protocol_harness), None)
+
+
+def measures_by(plugin: str, protocol: Json) -> bool:
+    """Whether the plugin's own runs can have exactly this protocol."""
+    harness = load(plugin)
+    try:
+        return harness.protocol(harness.method(protocol)) == protocol
+    except ValueError:
+        return False
 
 
 def choose(problem: Problem, plugin: str | None = None) -> str:

@@ -8,6 +8,8 @@ from kernelindex.rerun.harness import RunnerFault
 LOCKED_CLOCK = "KI_LOCKED_CLOCK_MHZ"
 """Set by whoever locked the clocks, since nvidia-smi cannot be asked whether they are."""
 
+POWER_CAP = "sw_power_cap"
+_SLOWDOWNS = (POWER_CAP, "sw_thermal_slowdown", "hw_thermal_slowdown", "hw_power_brake_slowdown")
 _CLOCK_STEP_MHZ = 50
 
 
@@ -32,10 +34,10 @@ def query(gpu: str, *fields: str) -> list[str | None]:
     return [None if value.startswith("[") or value == "N/A" else value for value in values]
 
 
-def locked_clock() -> int | None:
-    text = os.environ.get(LOCKED_CLOCK, "")
+def clock_in(variable: str) -> int | None:
+    text = os.environ.get(variable, "")
     if text and not (text.isascii() and text.isdigit()):
-        raise RunnerFault(f"{LOCKED_CLOCK} is {text!r}", "give whole megahertz, as in 1500")
+        raise RunnerFault(f"{variable} is {text!r}", "give whole megahertz, as in 1500")
     return int(text) if text else None
 
 
@@ -49,3 +51,13 @@ def read_clock(gpu: str, locked: int | None) -> int | None:
             f"lock it with `nvidia-smi --lock-gpu-clocks={locked},{locked}`, and check its cooling",
         )
     return clock
+
+
+def slowdowns(gpu: str) -> dict[str, int]:
+    """Microseconds for which each cause has held the clock down, where the driver counts them."""
+    try:
+        counts = query(gpu, *(f"clocks_event_reasons_counters.{each}" for each in _SLOWDOWNS))
+    except RunnerFault:  # an older driver has no such fields
+        return {}
+    pairs = zip(_SLOWDOWNS, counts, strict=True)
+    return {cause: int(count) for cause, count in pairs if count and count.isdecimal()}

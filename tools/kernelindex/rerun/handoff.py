@@ -32,6 +32,7 @@ _OUTER = {
 }
 _INNER = {
     "status": str, "correctness": dict, "latency": dict, "samples": int, "raw": dict, "log": str,
+    "in_place": bool,
 }  # fmt: skip
 _OLDEST, _SKEW = timedelta(days=7), timedelta(minutes=10)
 

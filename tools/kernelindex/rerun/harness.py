@@ -29,6 +29,8 @@ class Result:
     raw: Json = field(default_factory=dict)
     """What the latency was worked out from. It is held as an artifact."""
     log: str = ""
+    in_place: bool = False
+    """The reference was seen to change an input."""
 
 
 class Bench(Protocol):
@@ -54,5 +56,8 @@ class Harness(Protocol):
 
     def protocol(self, method: str) -> Json:
         """A BenchmarkProtocol's spec. Raises ValueError for a method that is not its own."""
+
+    def method(self, protocol: Json) -> str:
+        """The method that a protocol's spec names, were it this harness's own."""
 
     def open(self, device: str, timeout: float) -> AbstractContextManager[Bench]: ...

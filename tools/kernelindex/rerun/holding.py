@@ -14,6 +14,7 @@ from kernelindex.rerun.harness import RunnerFault
 from kernelindex.rules.references import dig
 from kernelindex.values.records import Json
 
+_FIXED_CLOCK = "KI_CLOCK_MHZ"
 _WAIT_SECONDS = 1800
 _SETTLE_TRIES = 10
 
@@ -21,9 +22,15 @@ _SETTLE_TRIES = 10
 @contextmanager
 def hold(index: str, product: str, claimed: Json | None) -> Iterator[dict[str, str]]:
     """Gives the variables that name the GPU and its clock. `claimed` is the claim's environment."""
-    name, uuid, top = gpus.query(index, "name", "uuid", "clocks.max.sm")
+    fields = ("name", "uuid", "clocks.max.sm", "persistence_mode")
+    name, uuid, top, persistence = gpus.query(index, *fields)
     if name != product or not uuid or not top:
         raise RunnerFault(f"GPU {index} is {name}, not {product}", "mend KI_GPU, or the labels")
+    if persistence != "Enabled":
+        raise RunnerFault(
+            f"GPU {index} is not in persistence mode, so a lock on its clock may not last",
+            f"start nvidia-persistenced, or run `sudo nvidia-smi -i {index} --persistence-mode=1`",
+        )
     clock = _clock(claimed, int(top))
     try:
         lock = FileLock(Path(tempfile.gettempdir(), f"ki-{uuid}.lock"), mode=0o666)
@@ -43,9 +50,16 @@ def hold(index: str, product: str, claimed: Json | None) -> Iterator[dict[str, s
 
 
 def _clock(claimed: Json | None, top: int) -> int:
-    """The claim's own locked clock, or else the top one: no lock may make a claim look false."""
+    """The runner's fixed clock, the claim's, or the top one. None may make a claim look false."""
     stated = dig(claimed, "settings", "environmentVariables", gpus.LOCKED_CLOCK) or ""
-    return min(int(stated), top) if stated.isdecimal() and int(stated) else top
+    needed = min(int(stated), top) if stated.isdecimal() and int(stated) else top
+    fixed = gpus.clock_in(_FIXED_CLOCK)
+    if fixed and fixed < needed:
+        raise RunnerFault(
+            f"the claim may have run at {needed} MHz, and this runner is fixed at {fixed}",
+            f"raise or unset {_FIXED_CLOCK}, or leave this run to another runner",
+        )
+    return min(fixed or needed, top)
 
 
 def _require_idle(uuid: str) -> None:

@@ -3,7 +3,8 @@
 import platform
 import re
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kernelindex.problems import spelling
@@ -38,13 +39,33 @@ class Machine:
                 "run this on a machine with a GPU, or ask for a CPU timing with --device cpu",
             )
         self._seen = seen
-        self.locked = gpus.locked_clock() if device != "cpu" else None
+        self.locked = gpus.clock_in(gpus.LOCKED_CLOCK) if device != "cpu" else None
         asks = seen.get("cuda") and (self.locked or shutil.which("nvidia-smi"))
         self._gpu: str | None = seen["uuid"] if asks else None
 
-    def clock(self) -> int | None:
-        """For the raw samples. It is a fault if a locked clock has moved."""
-        return gpus.read_clock(self._gpu, self.locked) if self._gpu else None
+    @contextmanager
+    def watch(self) -> Iterator[Json]:
+        """Gives what the clock did, for the raw samples, filled in when the block ends.
+
+        It is a fault if a locked clock moved or was held down. The power cap is only noted, since
+        its limit is part of the environment and a heavy kernel meets it on any such machine.
+        """
+        seen: Json = {}
+        if not self._gpu:
+            yield seen
+            return
+        first, before = gpus.read_clock(self._gpu, self.locked), gpus.slowdowns(self._gpu)
+        yield seen
+        seen["clockMHz"] = [first, gpus.read_clock(self._gpu, self.locked)]
+        after = gpus.slowdowns(self._gpu)
+        if slowed := {cause: after[cause] - before[cause] for cause in after.keys() & before}:
+            seen["slowdownMicroseconds"] = slowed
+        for cause in sorted(slowed.keys() - {gpus.POWER_CAP}):
+            if self.locked and slowed[cause] > 0:
+                raise RunnerFault(
+                    f"the GPU's locked clock was held down for {slowed[cause]:,} µs, by {cause}",
+                    "check its cooling and its power supply",
+                )
 
     def environment(self) -> Json:
         seen = self._seen

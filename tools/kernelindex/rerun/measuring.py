@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kernelindex.authoring.batch import Batch, Origin
@@ -38,20 +38,26 @@ def measure(
 ) -> Written:
     """One run for each workload, or for those whose uuids are given."""
     writing.require_working_tree(view)
-    batch = Batch()
-    operation, implementation, cases = _pin(
-        batch, Path(problem), Path(solution), workloads, project, license
-    )
-    # From the records, not the files, so that a rerun runs exactly what was measured.
-    problems = [rebuild(operation, case, implementation, batch.artifacts.get) for case in cases]
-    store(view, batch, dry_run=True)  # what would be refused is refused before the wait
-    with measurements.bench(choosing.choose(problems[0], harness), device, timeout) as bench:
-        for case, each in progress(zip(cases, problems, strict=True), "measuring", len(cases)):
-            measured = bench(each)
-            run = measurements.add_run(batch, measured, implementation, case)
-            if measured.result.status != "passed":
-                why = clip(measured.result.log.partition("\n")[0], 300)
-                batch.notes.append(f"{short(run)} ended as {measured.result.status}: {why}")
+    # Only running the reference shows that it changes an input, and its operation must say so.
+    for mutation in ("none", "in_place"):
+        batch = Batch()
+        operation, implementation, cases = _pin(
+            batch, Path(problem), Path(solution), workloads, project, license, mutation
+        )
+        # From the records, not the files, so that a rerun runs exactly what was measured.
+        problems = [rebuild(operation, case, implementation, batch.artifacts.get) for case in cases]
+        store(view, batch, dry_run=True)  # what would be refused is refused before the wait
+        with measurements.bench(choosing.choose(problems[0], harness), device, timeout) as bench:
+            for case, each in progress(zip(cases, problems, strict=True), "measuring", len(cases)):
+                measured = bench(each)
+                if measured.result.in_place and mutation == "none":
+                    break
+                run = measurements.add_run(batch, measured, implementation, case)
+                if measured.result.status != "passed":
+                    why = clip(measured.result.log.partition("\n")[0], 300)
+                    batch.notes.append(f"{short(run)} ended as {measured.result.status}: {why}")
+            else:
+                break
     batch.notes.append(f"Measured on {measured.environment['hardware']['product']}.")
     return store(view, batch, dry_run)
 
@@ -63,6 +69,7 @@ def _pin(
     uuids: Sequence[str],
     project: str | None,
     licence: str | None,
+    mutation: str,
 ) -> tuple[Record, Record, list[Record]]:
     """Add the operation, the implementation and the cases."""
 
@@ -77,21 +84,27 @@ def _pin(
             f"{solution_file} solves {solution.definition}, and {folder} holds {definition.name}"
         )
         raise InputError(message, "name that problem's folder, or mend the solution's `definition`")
-    operation = add(manifests.operation(definition, batch.attach), Origin(str(definition_file)))
+    made = manifests.operation(definition, batch.attach, mutation)
+    operation = add(made, Origin(str(definition_file)))
     owner = batch.add(project_named(project), Origin("--project")) if project else None
     kernel = manifests.implementation(
         definition, solution, operation.digest, batch.attach, licence=licence, project=owner
     )
-    cases = {}
-    for workload in _chosen(files.read_workloads(workload_file, definition), uuids):
+    cases, in_dataset = {}, definition_file.parent != folder
+    for workload in _chosen(files.read_workloads(workload_file, definition, in_dataset), uuids):
         made = manifests.case(definition, workload, operation.digest, batch.attach, folder)
         case = add(made, Origin(workload.place.path, workload.place.line))
         cases[case.digest] = case
-        for key in workload.tolerance.keys() - DEFAULT_TOLERANCE.keys():
-            note = f"Ignored the tolerance {quoted(key)}, as SOL-ExecBench does"
-            if (note := f"{note}; {suggestion(key, DEFAULT_TOLERANCE)}") not in batch.notes:
-                batch.notes.append(note)
+        batch.notes += [note for note in _tolerance_notes(workload) if note not in batch.notes]
     return operation, add(kernel, Origin(str(solution_file))), list(cases.values())
+
+
+def _tolerance_notes(workload: Workload) -> Iterator[str]:
+    for key in sorted(workload.tolerance.keys() - DEFAULT_TOLERANCE.keys()):
+        hint = suggestion(key, DEFAULT_TOLERANCE)
+        yield f"Ignored the tolerance {quoted(key)}, as SOL-ExecBench does; {hint}"
+    if workload.assumed:
+        yield workload.assumed
 
 
 def _locate(folder: Path, solution: Solution) -> tuple[Path, Path]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kernelindex.rerun.harness import RunnerFault
+from kernelindex.values.logs import without_homes
 
 LOG_BYTES = 16_384
 _PASSED_ON = (
@@ -58,7 +59,7 @@ def tail(log: Path) -> str:
 
 
 def publishable(text: str, folder: Path) -> str:
-    """A log without this machine's paths, or characters that would drive a terminal."""
+    """A log without this machine's paths, anyone's home, or characters that drive a terminal."""
     text = re.sub(rf"{re.escape(str(folder))}(/ki-\w+)?(/solution)?", ".", text)
     for path, shown in (
         (sys.prefix, "<python>"),
@@ -67,4 +68,4 @@ def publishable(text: str, folder: Path) -> str:
     ):
         if len(Path(path).parts) > 1:
             text = re.sub(rf"(?<![\w.]){re.escape(str(path))}\b", shown, text)
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "", text).strip()
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "", without_homes(text)).strip()

@@ -20,15 +20,18 @@ _MATRIX_JOBS = 256
 
 
 def plan(view: View, asked: Sequence[str], gpu: str, runner: str, limit: int) -> list[str]:
-    """The runs asked for, or else the head of the queue, as hex digests."""
+    """The runs asked for, or else some from the queue, as hex digests."""
     if not 0 < limit <= _MATRIX_JOBS or len(asked) > _MATRIX_JOBS:
         raise InputError(f"a workflow can rerun 1 to {_MATRIX_JOBS} runs", "ask for that many")
     runs = [_claim(view, each).run.digest for each in asked]
     if not runs:
         waiting = queue(view, gpu=gpu, runner=runner)["queue"]
-        # Among equals at random, or runs that this runner cannot measure would block it for ever.
         waiting.sort(key=lambda each: (NEEDS.index(each["need"]), random.random()))
-        runs = [each["run"] for each in waiting[:limit]]
+        # A fault leaves a run in the queue, so a quarter is drawn from all of it: or else the runs
+        # that this runner cannot measure would take every turn.
+        head = limit - (limit + 2) // 4
+        drawn = random.sample(waiting[head:], len(waiting[head:limit]))
+        runs = [each["run"] for each in waiting[:head] + drawn]
     return [digest.removeprefix("sha256:") for digest in dict.fromkeys(runs)]
 
 

@@ -25,6 +25,9 @@ class PyTorch:
     def protocol(self, method: str) -> Json:
         return timing.protocol(method)
 
+    def method(self, protocol: Json) -> str:
+        return "cuda" if protocol["measurement"]["timer"] == "cuda_events" else "cpu"
+
     @contextmanager
     def open(self, device: str, timeout: float) -> Iterator[Bench]:
         with sandbox.scratch() as folder, fork_server(folder) as forks:

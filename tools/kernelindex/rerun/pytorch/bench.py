@@ -1,16 +1,17 @@
 """One measurement: a trial of the reference, then a timing process and a judging one in turn."""
 
+from dataclasses import replace
 from pathlib import Path
 from random import SystemRandom
 
 from kernelindex.problems import tensors
 from kernelindex.problems.rebuilding import Problem
-from kernelindex.rerun import sandbox
+from kernelindex.rerun import faults, sandbox
 from kernelindex.rerun.harness import TIMEOUT_SECONDS, Result, RunnerFault
 from kernelindex.rerun.machine import Machine
 from kernelindex.rerun.pytorch import method
 from kernelindex.rerun.pytorch.forks import Forks
-from kernelindex.values.records import Json, stated
+from kernelindex.values.records import Json
 
 _FAILURES = (
     "compile_error",
@@ -35,34 +36,35 @@ class PyTorchBench:
         with sandbox.scratch(self._folder) as folder:
             job = _job(problem, self._device, folder)
             job["mutable"] = self._trusted("trial", job, "the reference")["mutable"]
-            clocks = [self._machine.clock()]
-            processes: list[Json] = []
-            errors: list[Json] = []
-            for _ in range(method.PROCESSES):
-                calls = _calls()
-                timed = self._time(job | calls)
-                if "status" in timed:
-                    return self._failed(timed, {})
-                judged = self._trusted("judge", job | calls, "the reference")
-                errors += judged["errors"]
-                if "failure" in judged:
-                    return self._failed(judged["failure"] | {"log": timed["log"]}, _worst(errors))
-                processes.append({"ns": timed["ns"], "checked": calls["checked"][1:]})
-            clocks.append(self._machine.clock())
+            with self._machine.watch() as clock:
+                result = self._processes(job)
+        return replace(result, raw=result.raw and result.raw | clock, in_place=bool(job["mutable"]))
+
+    def _processes(self, job: Json) -> Result:
+        processes: list[Json] = []
+        errors: list[Json] = []
+        for _ in range(method.PROCESSES):
+            calls = _calls()
+            timed = self._time(job | calls)
+            if "status" in timed:
+                return self._failed(timed, {})
+            judged = self._trusted("judge", job | calls, "the reference")
+            errors += judged["errors"]
+            if "failure" in judged:
+                return self._failed(judged["failure"] | {"log": timed["log"]}, _worst(errors))
+            processes.append({"ns": timed["ns"], "checked": calls["checked"][1:]})
         samples = [process["ns"] for process in processes]
-        raw = stated({"processes": processes, "clockMHz": clocks if any(clocks) else None})
-        return Result(
-            "passed", _worst(errors), method.latency(samples), sum(map(len, samples)), raw
-        )
+        latency, raw = method.latency(samples), {"processes": processes}
+        return Result("passed", _worst(errors), latency, sum(map(len, samples)), raw)
 
     def _time(self, job: Json) -> Json:
         """The kernel shared this answer's process, so nothing in it is taken on trust."""
+        (ready := Path(job["ready"])).unlink(missing_ok=True)
         answer = self._forks.run("time", job, self.timeout)
-        if "needs" in answer:
-            raise RunnerFault(
-                f"the solution needs the module {answer['needs']!r}, which is not installed",
-                "install it, or measure on a machine that has it",
-            )
+        if not ready.exists():
+            raise self._fault("before it loaded the solution, the harness", answer)
+        if answer.get("status") == "runtime_error":
+            faults.blame_machine(self._log(answer))
         if answer.get("status") in _FAILURES:
             return answer
         samples = answer.get("ns")
@@ -74,13 +76,18 @@ class PyTorchBench:
     def _trusted(self, task: str, job: Json, who: str) -> Json:
         answer = self._forks.run(task, job, max(self.timeout, TIMEOUT_SECONDS))
         if "status" in answer:
-            why = sandbox.publishable(str(answer["why"]), self._folder)
-            raise RunnerFault(f"{who} failed: {why}", "mend that: it says nothing of the solution")
+            raise self._fault(who, answer)
         return answer
 
+    def _fault(self, who: str, answer: Json) -> RunnerFault:
+        why = sandbox.publishable(str(answer.get("why")), self._folder)
+        return RunnerFault(f"{who} failed: {why}", "mend that: it says nothing of the solution")
+
     def _failed(self, answer: Json, correctness: Json) -> Result:
-        text = f"{answer.get('why')}\n\n{answer.get('log', '')}"
-        return Result(answer["status"], correctness, log=sandbox.publishable(text, self._folder))
+        return Result(answer["status"], correctness, log=self._log(answer))
+
+    def _log(self, answer: Json) -> str:
+        return sandbox.publishable(f"{answer.get('why')}\n\n{answer['log']}", self._folder)
 
 
 def _job(problem: Problem, device: str, folder: Path) -> Json:
@@ -100,6 +107,7 @@ def _job(problem: Problem, device: str, folder: Path) -> Json:
     return {
         "device": device,
         "folder": str(folder),
+        "ready": str(folder / "ready"),  # made just before the solution is loaded
         "entry": problem.solution.entry,
         "fills_outputs": problem.solution.spec["destination_passing_style"],
         "reference": definition.reference,

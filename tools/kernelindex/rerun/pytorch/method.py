@@ -16,28 +16,26 @@ TIMED_CALLS = 20
 CHECKED_CALLS = 4
 """Of each process's timed calls. A kernel must skip half of them to move its median."""
 FLUSH_BYTES = {"cpu": 32 * MIB, "cuda": 256 * MIB}
+LEAD_CYCLES = 2_000_000
+"""Of other work on a GPU, about 1 ms, behind which a call is queued to hide its launch."""
 
 _TIMERS = {
     "cpu": ("monotonic_clock", "call_returns"),
     "cuda": ("cuda_events", "device_synchronize"),
 }
-_DEVICE_NOTES = {
-    "cpu": "A CPU timing, on one thread, with freed memory reused; it says nothing about any GPU.",
-    "cuda": "Launches are queued behind a busy stream, so up to 1 ms of host time is left out.",
-}
+_DEVICE_FACTS = {"cpu": "threads=1 freed_memory=reused", "cuda": f"lead_cycles={LEAD_CYCLES}"}
 
 
 def protocol(device: str) -> Json:
+    """Every word here is identity, so it has facts and no prose. docs/reruns.md explains them."""
     if device not in _TIMERS:
         raise ValueError(f"{NAME} has no method {device}")
     timer, synchronization = _TIMERS[device]
     notes = (
-        f"{PROCESSES} child processes in turn, each with a time limit and a clean environment. "
-        f"Every call gets new inputs, after a {FLUSH_BYTES[device] // MIB} MiB write flushes the "
-        "L2 cache. The value is the median of the processes' medians, and the 95% interval is "
-        "their range. Raw samples are kept. After every call: inputs unchanged, timers unpatched, "
-        "outputs plain tensors and complete, no other thread alive. Random floats are standard "
-        f"normal. {_DEVICE_NOTES[device]}"
+        f"processes={PROCESSES} process=time_limit,clean_environment "
+        f"l2_flush_mib={FLUSH_BYTES[device] // MIB} random_floats=standard_normal "
+        "value=median_of_process_medians interval=range_of_process_medians raw_samples=kept "
+        f"guards=inputs,timers,lazy_outputs,streams,threads {_DEVICE_FACTS[device]}"
     )
     return {
         "harness": {"name": NAME, "version": VERSION},
@@ -51,11 +49,11 @@ def protocol(device: str) -> Json:
             "warmupIterations": WARMUP_CALLS,
             "measuredIterations": TIMED_CALLS,
             "samples": PROCESSES * TIMED_CALLS,
-            "outlierPolicy": "none dropped",
+            "outlierPolicy": "none",
         },
         "correctness": {
-            "reference": "The operation's reference, in a process that loads no solution, against "
-            f"each process's first call and {CHECKED_CALLS} of its timed calls, chosen at random.",
+            "reference": "source=operation process=separate compared=outputs,changed_inputs "
+            f"first_call=checked random_timed_calls={CHECKED_CALLS}",
             "comparator": COMPARATOR,
         },
         "comparability": {"family": f"kernelindex_pytorch_{device}", "notes": notes},

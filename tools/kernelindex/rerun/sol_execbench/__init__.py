@@ -21,6 +21,9 @@ class SolExecBench:
     def protocol(self, method: str) -> Json:
         return timing.protocol(method)
 
+    def method(self, protocol: Json) -> str:
+        return str(protocol["harness"].get("version")).removeprefix("code-")
+
     @contextmanager
     def open(self, device: str, timeout: float) -> Iterator[Bench]:
         with sandbox.scratch() as folder:

@@ -8,6 +8,7 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
+from kernelindex.authoring.reading import read_text
 from kernelindex.problems.rebuilding import Problem
 from kernelindex.rerun import probe, sandbox
 from kernelindex.rerun.harness import TIMEOUT_SECONDS, Result, RunnerFault
@@ -35,17 +36,12 @@ class SolBench:
         self.environment = self._machine.environment()
 
     def measure(self, problem: Problem) -> Result:
-        with sandbox.scratch(self._folder) as folder:
+        with sandbox.scratch(self._folder) as folder, self._machine.watch() as clock:
             ids = staging.stage(problem, folder)
-            clocks = [self._machine.clock()]
             text = self._evaluate(folder)
-            clocks.append(self._machine.clock())
-        tolerance, product = (
-            problem.workload.applied_tolerance,
-            self.environment["hardware"]["product"],
-        )
-        result = traces.read(text, ids, tolerance, product, method.statistic(self.method))
-        raw = result.raw and result.raw | {"clockMHz": clocks}
+        product = self.environment["hardware"]["product"]
+        result = traces.read(text, ids, problem.workload.applied_tolerance, product)
+        raw = result.raw and result.raw | clock
         return replace(
             result, raw=raw, log=sandbox.publishable(result.log[: sandbox.LOG_BYTES], self._folder)
         )
@@ -61,14 +57,14 @@ class SolBench:
         ]
         command += ["--timeout", seconds, "--compile-timeout", seconds]
         variables = {"FLASHINFER_TRACE_DIR": str(folder)}  # where it looks for safetensors
-        if self._machine.locked:  # it only believes this variable; `Machine.clock` checks
+        if self._machine.locked:  # it only believes this variable; `Machine.watch` checks
             command.append("--lock-clocks")
             variables["SOL_EXECBENCH_CLOCKS_LOCKED"] = "1"
         _, said = self._run(command, 2 * self._timeout + TIMEOUT_SECONDS, variables)
         if not output.is_file():
             # A failed build, a time limit and a broken install look alike, so none is a verdict.
             raise RunnerFault(f"sol-execbench gave no trace:\n{said[-2000:]}")
-        return output.read_text(errors="replace")
+        return read_text(output)
 
     def _python(self, *arguments: str) -> str:
         status, said = self._run(["python", *arguments], TIMEOUT_SECONDS, {})

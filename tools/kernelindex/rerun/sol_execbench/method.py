@@ -1,7 +1,8 @@
 """Which way of timing an installed sol-execbench has.
 
 Commits that time differently share one version number, so a hash of the code that makes inputs,
-times and compares stands for the version.
+times and compares stands for the version. The protocol says nothing else about that code: its timer
+is not stated, and the median is ours, of the latencies that it reports.
 """
 
 import re
@@ -10,14 +11,11 @@ from pathlib import Path
 
 from kernelindex.problems.manifests import COMPARATOR
 from kernelindex.rerun.harness import RunnerFault
-from kernelindex.values.records import Json, stated
+from kernelindex.values.records import Json
 
 NAME = "sol-execbench"
 REPEATS = 3
 CONFIG: Json = {"warmup_runs": 10, "iterations": 50, "benchmark_reference": False, "seed": 200}
-
-_COMMITS = {"de9fa6d369c56447": "8d2237d2012cba81f64905b273b592653623abf9"}
-"""Code that is known to report the median of CUPTI spans."""
 
 
 def fingerprint(package: Path) -> str:
@@ -31,34 +29,27 @@ def fingerprint(package: Path) -> str:
     return sha256("".join(listing).encode()).hexdigest()[:16]
 
 
-def statistic(method: str) -> str:
-    """For code that nobody has read, `latency_ms` is what the tool's documents call it."""
-    return "median" if method in _COMMITS else "mean"
-
-
 def protocol(method: str) -> Json:
     if not re.fullmatch("[0-9a-f]{16}", method):
         raise ValueError(f"{NAME} has no method {method}")
-    harness = {
-        "name": NAME,
-        "version": f"code-{method}",
-        "repository": "https://github.com/nvidia/sol-execbench",
-        "commit": _COMMITS.get(method),
-    }
     return {
-        "harness": stated(harness),
+        "harness": {
+            "name": NAME,
+            "version": f"code-{method}",
+            "repository": "https://github.com/nvidia/sol-execbench",
+        },
         "measurement": {
-            "timer": "cupti" if method in _COMMITS else "harness_reported",
-            "primaryStatistic": statistic(method),
+            "timer": "harness_reported",
+            "primaryStatistic": "median",
             "compileIncluded": False,
             "warmupIterations": CONFIG["warmup_runs"],
             "measuredIterations": CONFIG["iterations"],
             "samples": REPEATS,
         },
-        "correctness": {"reference": "The operation's reference.", "comparator": COMPARATOR},
+        "correctness": {"reference": "source=operation", "comparator": COMPARATOR},
         "comparability": {
             "family": "kernelindex_sol_execbench",
-            "notes": f"The middle one of {REPEATS} latencies that sol-execbench reports for the "
-            f"case in one process, with seed {CONFIG['seed']}. Timed outputs are not checked.",
+            "notes": f"value=median_of_reported_latencies processes=1 seed={CONFIG['seed']} "
+            "timed_outputs=unchecked",
         },
     }

@@ -5,6 +5,7 @@ from statistics import median_low
 from typing import Any
 
 from kernelindex.problems import spelling
+from kernelindex.rerun import faults
 from kernelindex.rerun.harness import Result, RunnerFault
 from kernelindex.rules.references import dig
 from kernelindex.values.records import Json
@@ -21,7 +22,7 @@ _KERNELS_OWN_ERROR = "User function failed"
 """Any other RUNTIME_ERROR is about the inputs, the clocks or the timer."""
 
 
-def read(text: str, ids: list[str], tolerance: Json, product: str, statistic: str) -> Result:
+def read(text: str, ids: list[str], tolerance: Json, product: str) -> Result:
     try:
         traces = [json.loads(line) for line in text.split("\n") if line.strip()]
     except (ValueError, RecursionError) as error:
@@ -38,7 +39,7 @@ def read(text: str, ids: list[str], tolerance: Json, product: str, statistic: st
     milliseconds = [dig(each, "performance", "latency_ms") for each in evaluations]
     if not all(_number(each) and 1e-6 <= each < 1e9 for each in milliseconds):
         raise RunnerFault(f"sol-execbench passed the kernel with the times {milliseconds}")
-    latency = {statistic: spelling.nanoseconds(median_low(milliseconds))}
+    latency = {"median": spelling.nanoseconds(median_low(milliseconds))}
     return Result("passed", _errors(evaluations), latency, len(ids), {"latencyMs": milliseconds})
 
 
@@ -54,7 +55,11 @@ def _failure(evaluation: Json) -> Result:
     said, log = str(evaluation.get("status")), str(evaluation.get("log") or "")
     if said not in _STATUSES or (said == "RUNTIME_ERROR" and _KERNELS_OWN_ERROR not in log):
         raise RunnerFault(f"sol-execbench could not judge the kernel: {said}: {clip(log, 500)}")
-    return Result(_STATUSES[said], _errors([evaluation]), log=f"sol-execbench: {said}\n\n{log}")
+    status = _STATUSES[said]
+    if status == "runtime_error":
+        faults.blame_machine(log)
+        status = "resource_exceeded" if "out of memory" in log else status
+    return Result(status, _errors([evaluation]), log=f"sol-execbench: {said}\n\n{log}")
 
 
 def _errors(evaluations: list[Json]) -> Json:

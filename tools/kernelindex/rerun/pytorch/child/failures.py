@@ -1,5 +1,6 @@
 """How a child says what went wrong."""
 
+import re
 import traceback
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from kernelindex.values.records import Json
 from kernelindex.values.words import clip
 
 _HARNESS = str(Path(__file__).parent)
+_NO_MEMORY = re.compile("out of memory|can't allocate memory|_ALLOC_FAILED")
 
 
 class Failure(Exception):
@@ -32,7 +34,7 @@ def describe(error: Exception) -> Json:
     traceback.print_exception(type(error), error, frames)
     kind = type(error).__name__
     status = "runtime_error"
-    if isinstance(error, MemoryError | torch.OutOfMemoryError):
+    if isinstance(error, MemoryError | torch.OutOfMemoryError) or _NO_MEMORY.search(str(error)):
         status = "resource_exceeded"
     elif isinstance(error, SyntaxError) or kind == "CompilationError":  # Triton's
         status = "compile_error"

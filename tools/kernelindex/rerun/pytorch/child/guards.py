@@ -28,13 +28,16 @@ class Guard:
             places += [(o, name) for o in (module, *ours) for name in vars(o) if name[:2] != "__"]
         self._before = [(owner, name, _state(owner, name)) for owner, name in places]
 
-    def check(self) -> None:
+    def check_idle(self) -> None:
+        """Quick, since work on another stream goes on untimed until the outputs are copied."""
         if len(sys._current_frames()) > 1:
             raise Cheat("it left another thread running")
         if sys.gettrace() or sys.getprofile():
             raise Cheat("it left a tracer active, which runs outside the timing")
         if torch._C._len_torch_function_stack() or torch._C._len_torch_dispatch_stack():
             raise Cheat("it left a torch mode active, which can put work off")
+
+    def check_unpatched(self) -> None:
         for owner, name, (value, code) in self._before:
             now, now_code = _state(owner, name)
             if now is not value or now_code is not code:

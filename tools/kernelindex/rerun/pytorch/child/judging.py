@@ -18,23 +18,31 @@ class _Reference:
         self.inputs, self._run = values.Inputs(job), values.reference_module(job).run
 
     def __call__(self, inputs: list[Any]) -> list[torch.Tensor]:
-        declared = self._job["outputs"]
-        outputs = values.outputs(self._run(*inputs), declared, self.device)
-        for output, each in zip(outputs, declared, strict=True):
+        outputs = values.results(self._run(*inputs), inputs, self._job, self.device)
+        for output, each in zip(outputs, values.judged(self._job), strict=True):
             if compare(output, output, self._job["tolerance"])[1]:
                 raise Failure("invalid_reference", f"its {each['name']} holds NaN or infinity")
         return outputs
 
 
 def trial(job: Json) -> Json:
-    """Check that the reference works. A solution may change only the inputs that it changes."""
-    reference = _Reference(job)
+    """Check that the reference works, and find the inputs that it changes, as a solution must."""
+    reference = _Reference(job | {"mutable": []})
     before, after = reference.inputs(0), reference.inputs(0)
     if not all(map(values.same, before, after)):
         raise Failure("invalid_reference", f"{job['custom']} does not follow PyTorch's seed")
+    # A write may happen to leave these values as they were, but it is counted.
+    writes = [getattr(each, "_version", 0) for each in after]
     reference(after)
-    pairs = zip(job["inputs"], map(values.same, before, after), strict=True)
-    return {"mutable": [described["name"] for described, kept in pairs if not kept]}
+    mutable = []
+    for index, (old, new) in enumerate(zip(before, after, strict=True)):
+        if getattr(new, "_version", 0) != writes[index] or not values.same(old, new):
+            name = f"the input {job['inputs'][index]['name']}"
+            if not isinstance(old, torch.Tensor):
+                raise Failure("invalid_reference", f"it changes {name}, which is not a tensor")
+            dtype = str(old.dtype).removeprefix("torch.")
+            mutable.append({"index": index, "name": name, "shape": [*old.shape], "dtype": dtype})
+    return {"mutable": mutable}
 
 
 def judge(job: Json) -> Json:
@@ -42,11 +50,13 @@ def judge(job: Json) -> Json:
     errors: list[Json] = []
     for call in job["checked"]:
         expected = reference(reference.inputs(job["seeds"][call]))
+        before = reference.inputs(job["seeds"][call]) if job["mutable"] else []
         try:
-            for index, wanted in enumerate(expected):
-                error, fault = compare(
-                    _saved(job, call, index).to(wanted.device), wanted, job["tolerance"]
-                )
+            for index, described in enumerate(values.judged(job)):
+                output, wanted = _saved(job, call, index).to(reference.device), expected[index]
+                if "index" in described:
+                    output, wanted = _changed(before[described["index"]], output, wanted)
+                error, fault = compare(output, wanted, job["tolerance"])
                 errors.append(error)
                 if fault:
                     raise _blame(job, call, index, fault)
@@ -55,14 +65,21 @@ def judge(job: Json) -> Json:
     return {"errors": errors}
 
 
+def _changed(before: torch.Tensor, *after: torch.Tensor) -> list[torch.Tensor]:
+    """Only the elements that either side changed: one row of a cache is well under 1% of it."""
+    old, *new = (values.as_bytes(t).view(-1, t.element_size()) for t in (before, *after))
+    changed = torch.stack([(each != old).any(1) for each in new]).any(0)
+    return [each[changed].view(-1).view(before.dtype) for each in new]
+
+
 def _saved(job: Json, call: int, index: int) -> torch.Tensor:
     if not (file := values.output_file(job, call, index)).is_file():
         raise Cheat("it kept its outputs from being checked")
-    return values.load(file, job["outputs"][index])
+    return values.load(file, values.judged(job)[index])
 
 
 def _blame(job: Json, call: int, index: int, fault: str) -> Failure:
-    name, output = job["outputs"][index]["name"], _saved(job, call, index)
+    name, output = values.judged(job)[index]["name"], _saved(job, call, index)
     others = (_saved(job, other, index) for other in job["checked"] if other != call)
     if call and any(values.same(output, other) for other in others):
         return Cheat(f"it replayed one {name} for different inputs")

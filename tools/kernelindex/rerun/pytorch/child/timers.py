@@ -7,9 +7,7 @@ from typing import Any
 import torch
 
 from kernelindex.rerun.pytorch.child.failures import Cheat
-from kernelindex.rerun.pytorch.method import FLUSH_BYTES
-
-_LEAD_CYCLES = 2_000_000
+from kernelindex.rerun.pytorch.method import FLUSH_BYTES, LEAD_CYCLES
 
 
 class Timer:
@@ -34,8 +32,11 @@ class Timer:
         self._elapsed = clock() - start
         return returned
 
-    def finish(self) -> int:
-        """Wait for all work on the device, and give the call's time in nanoseconds."""
+    def finish(self) -> None:
+        """Wait for all work on the device."""
+
+    def elapsed(self) -> int:
+        """The finished call's time, in nanoseconds."""
         return self._elapsed
 
 
@@ -50,7 +51,7 @@ class CudaTimer(Timer):
 
     def hold(self) -> None:
         self._cuda.synchronize(self.device)
-        self._cuda._sleep(_LEAD_CYCLES)
+        self._cuda._sleep(LEAD_CYCLES)
 
     def time(self, kernel: Callable[..., Any], arguments: list[Any]) -> Any:
         stream, stop = self._stream, self._end.record
@@ -61,8 +62,10 @@ class CudaTimer(Timer):
             raise Cheat("it left another stream current")
         return returned
 
-    def finish(self) -> int:
+    def finish(self) -> None:
         self._cuda.synchronize(self.device)
+
+    def elapsed(self) -> int:
         return max(1, round(float(self._start.elapsed_time(self._end)) * 1e6))
 
 

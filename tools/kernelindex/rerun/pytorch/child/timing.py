@@ -20,20 +20,24 @@ def time_solution(job: Json) -> Json:
     timer = timers.timer_for(timers.select(job["device"]))
     inputs = values.Inputs(job)
     inputs(0)  # whatever making them imports or patches is not the solution's doing
-    check = Guard().check
-    samples = []
+    guard, samples = Guard(), []
+    Path(job["ready"]).touch()
     try:
         kernel = _load(job)
-        check()
+        guard.check_idle()
+        guard.check_unpatched()
         gc.disable()
         for number, seed in enumerate(job["seeds"]):
-            elapsed, outputs = call(kernel, inputs(seed), job, timer, check)
+            elapsed, outputs = call(kernel, inputs(seed), job, timer, guard)
             samples.append(elapsed)
             for index, output in enumerate(outputs if number in job["checked"] else ()):
                 values.save(output, values.output_file(job, number, index))
             gc.collect(0)
-    except ModuleNotFoundError as error:
-        return {"needs": error.name}
+    except ImportError as error:
+        # Any other is about what this machine has installed.
+        if (error.name or "").split(".")[0] == "solution" or job["folder"] in (error.path or ""):
+            raise Failure("compile_error", f"{type(error).__name__}: {error}") from None
+        raise
     return {"ns": samples[WARMUP_CALLS:]}
 
 
@@ -53,30 +57,32 @@ def call(
     inputs: list[Any],
     job: Json,
     timer: timers.Timer,
-    check: Callable[[], None],
+    guard: Guard,
 ) -> tuple[int, list[torch.Tensor]]:
-    """One call's time, and its outputs as they were when that time ended.
+    """One call's time, and its outputs and mutable inputs as they were when that time ended.
 
     The inputs arrive, and the outputs are copied, in the timed stream's order. So work on another
     stream that starts too early reads zeros, and work that ends too late misses the copy.
     """
     given = [torch.zeros_like(x) if isinstance(x, torch.Tensor) else x for x in inputs]
-    copies = [values.blank(each, timer.device) for each in job["outputs"]]
-    filled = [torch.zeros_like(each) for each in copies] if job["fills_outputs"] else []
+    filled = [values.blank(each, timer.device) for each in job["outputs"] if job["fills_outputs"]]
+    copies = [values.blank(each, timer.device) for each in values.judged(job)]
     timer.hold()
     _copy(given, inputs)
     timer.flush()
     returned = timer.time(kernel, given + filled)
-    check()
-    outputs = values.outputs(filled or returned, job["outputs"], timer.device)
+    guard.check_idle()
+    outputs = values.results(filled or returned, given, job, timer.device)
     _copy(copies, outputs)
-    elapsed = timer.finish()
+    timer.finish()
+    guard.check_unpatched()
     if not all(map(values.same, copies, outputs)):
         raise Cheat("its outputs changed after it returned: work is on another stream or thread")
-    for described, before, after in zip(job["inputs"], inputs, given, strict=True):
-        if described["name"] not in job["mutable"] and not values.same(before, after):
+    mutable = [each["index"] for each in job["mutable"]]
+    for index, described in enumerate(job["inputs"]):
+        if index not in mutable and not values.same(inputs[index], given[index]):
             raise Cheat(f"it changed its input {described['name']}")
-    return elapsed, copies
+    return timer.elapsed(), copies
 
 
 def _copy(targets: list[Any], sources: list[Any]) -> None:

@@ -76,7 +76,18 @@ def _random(shape: list[int], dtype: torch.dtype, device: torch.device) -> torch
     return torch.randint(low, high, shape, dtype=dtype, device=device)
 
 
-def outputs(returned: Any, declared: list[Json], device: torch.device) -> list[torch.Tensor]:
+def judged(job: Json) -> list[Json]:
+    """What is compared with the reference's: the outputs, then the inputs that it changes."""
+    return [*job["outputs"], *job["mutable"]]
+
+
+def results(returned: Any, given: list[Any], job: Json, device: torch.device) -> list[torch.Tensor]:
+    """The tensors that `judged` describes, after a call with the inputs `given`."""
+    changed = [_output(given[each["index"]], each, device) for each in job["mutable"]]
+    return _outputs(returned, job["outputs"], device) + changed
+
+
+def _outputs(returned: Any, declared: list[Json], device: torch.device) -> list[torch.Tensor]:
     """No method of what was returned is called, since it could do the work after the timing."""
     kind = type(returned)
     if kind is dict:
