@@ -75,7 +75,8 @@ def test_two_revisions_group_by_group(ledger):
     answer = ledger.json(*sides, "--fail-if-slower", "10%")
     assert [row["speedup"] for row in answer["rows"]] == pytest.approx([4, 1 / 1.1])
     assert answer["geometricMean"] == pytest.approx((4 / 1.1) ** 0.5)
-    assert (answer["unshared"], answer["losses"]) == ([1, 0], [answer["rows"][1]["group"]])
+    assert answer["unshared"] == {"baseline": 1, "candidate": 0}
+    assert answer["losses"] == [answer["rows"][1]["group"]]
     assert ledger.ki(*sides, "--fail-if-slower", "5%").status == 1
     broken = [support.workload(3), support.implementation(revision="2")]
     ledger.add_run(parts=broken, status="runtime_error", timing=None)

@@ -1,4 +1,5 @@
 import re
+from hashlib import sha256
 
 import pytest
 from markdown_it import MarkdownIt
@@ -6,6 +7,7 @@ from markdown_it import MarkdownIt
 from kernelindex.review import review
 from kernelindex.review.markdown import markdown
 from kernelindex.storage.opening import open_view
+from kernelindex.values.kinds import ARTIFACTS, path_of
 from kernelindex.values.records import manifest
 from support import environment, implementation, operation, workload
 from trust import world
@@ -84,3 +86,13 @@ def test_ten_thousand_records_fit_and_the_gravest_are_kept(ledger):
     [more_groups] = re.findall(r"And ([0-9]+) runs in \1 more groups", text)
     assert shown + int(more_rows.replace(",", "")) + int(more_groups) == 8_001
     assert markdown(result, full=True).count("| reported |") == 8_001
+
+
+def test_warnings_are_summed_up_in_the_comment_and_all_listed_in_full(ledger):
+    world.branch(world.publish(ledger))
+    for data in (b"left over %d" % number for number in range(10)):
+        world.write(ledger, path_of(ARTIFACTS, f"sha256:{sha256(data).hexdigest()}"), data)
+    result = review(open_view(ledger.path))
+    assert markdown(result).count("no record refers") == 3
+    assert "7 more like it" in markdown(result)
+    assert markdown(result, full=True).count("no record refers") == 10

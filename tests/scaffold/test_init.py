@@ -66,7 +66,7 @@ def test_it_has_our_workflows_and_none_of_our_owners_or_keys(tmp_path, monkeypat
 def test_every_commented_setting_is_a_real_one():
     text = files.ledger_files(None)["kernelindex.toml"]
     config = parse_config(re.sub(rb"(?m)^# (\w+ = )", rb"\1", text))
-    assert config.errors == {"too-fast", "near-duplicate"}
+    assert config.errors == {"too-fast", "unused-artifact"}
     assert config.site_url and config.repository and config.import_defaults["gpu"] == "H100"
 
 

@@ -128,3 +128,11 @@ def test_a_dtype_is_found_among_the_parameters_of_a_benchmark_without_shapes(led
     ledger.add_run(parts=[bare, case, implementation(of=bare)])
     assert len(ledger.json("search", "dtype:fp16")["groups"]) == 1
     assert ledger.json("search", "dtype:bf16")["groups"] == []
+
+
+def test_a_product_that_the_shell_unquoted_is_still_one_term(shelf):
+    def products(term):
+        return {group["hardware"] for group in shelf.json("search", term)["groups"]}
+
+    assert products("gpu:NVIDIA B200") == {"NVIDIA B200"}
+    assert products("gpu:GB200 rmsnorm") == {"NVIDIA GB200"}

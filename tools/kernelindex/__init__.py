@@ -8,17 +8,28 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kernelindex.api import Ledger
+    from kernelindex.api.reader import Incomparable
     from kernelindex.checks.context import Context
     from kernelindex.values.errors import InputError, KiError, Refused
     from kernelindex.values.findings import Finding
     from kernelindex.values.records import Record
 
-__all__ = ["Context", "Finding", "InputError", "KiError", "Ledger", "Record", "Refused"]
+__all__ = [
+    "Context",
+    "Finding",
+    "Incomparable",
+    "InputError",
+    "KiError",
+    "Ledger",
+    "Record",
+    "Refused",
+]
 
 # Loaded on first use, so that `ki --help` imports none of them.
 _HOMES = {
     "Context": "checks.context",
     "Finding": "values.findings",
+    "Incomparable": "api.reader",
     "InputError": "values.errors",
     "KiError": "values.errors",
     "Ledger": "api",

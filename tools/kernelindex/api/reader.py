@@ -1,6 +1,7 @@
 """The methods of `Ledger` that only read."""
 
 import os
+import pickle
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -49,6 +50,11 @@ class Incomparable(Refused):
         self.differences = differences
 
 
+def _own(answer: T) -> T:
+    """A copy, so that a caller who changes it changes no later answer."""
+    return pickle.loads(pickle.dumps(answer))  # type: ignore[no-any-return]
+
+
 class Reader:
     def __init__(self, path: PathLike, at: str | None, base: str | None) -> None:
         self._path, self._at, self._base = Path(path).absolute(), at, base
@@ -77,20 +83,21 @@ class Reader:
     def _quickly(self, answer: Callable[[], T]) -> T:
         try:
             with self.view.index.presumed_current():
-                return answer()
+                return _own(answer())
         except Stale:
             self.standings = Standings(self.view)
-            return answer()
+            return _own(answer())
 
     def record(self, name: str) -> Record:
         """By digest, unique prefix, path or unique name."""
-        return names.resolve(self.view, name)
+        return _own(names.resolve(self.view, name))
 
     def records(self, kind: str | None = None) -> Iterator[Record]:
         if kind and kind not in KINDS:
             raise InputError(f"{kind} is not a kind of record", suggestion(kind, KINDS))
         folders = [KINDS[kind].folder] if kind else FOLDERS
-        return (r for folder in folders for r in self.view.all(folder) if kind in (None, r.kind))
+        held = (record for folder in folders for record in self.view.all(folder))
+        return (_own(record) for record in held if kind in (None, record.kind))
 
     def validate(
         self, *, staged: bool = False, strict: bool = False, all_warnings: bool = False
@@ -118,7 +125,10 @@ class Reader:
         return self._quickly(lambda: self._table(self._one_group(runs_or_groups), best))
 
     def rank_all(self, *, best: bool = False) -> list[Table]:
-        return [self._table(group, best) for group in self.standings.groups()]
+        tables = self.standings.tables()
+        return _own(
+            list(map(self.standings.best_table, self.standings.groups())) if best else tables
+        )
 
     def _table(self, group: Group, best: bool) -> Table:
         return self.standings.best_table(group) if best else self.standings.table(group)
@@ -140,7 +150,7 @@ class Reader:
         `project[/provider][@revision]`. `fail_if_slower` is a fraction, such as 0.05."""
         from kernelindex.queries.pairs import compare
 
-        return compare(self.standings, subjects, protocol, fail_if_slower)
+        return _own(compare(self.standings, subjects, protocol, fail_if_slower))
 
     def search(self, query: str = "", *, limit: int | None = 20) -> "Found":
         """`limit` counts groups."""
@@ -173,7 +183,7 @@ class Reader:
     def review(self) -> "Review":
         from kernelindex.review import review
 
-        return review(self.view)
+        return _own(review(self.view))
 
     def cite(self, record: str) -> Citation:
         from kernelindex.queries.cite import cite
@@ -183,4 +193,4 @@ class Reader:
     def verify(self, citation: str) -> Verification:
         from kernelindex.queries.verify import verify
 
-        return verify(self.standings, citation)
+        return _own(verify(self.standings, citation))

@@ -10,7 +10,7 @@ from kernelindex.queries.names import resolve
 from kernelindex.storage.view import View
 from kernelindex.values.errors import InputError
 from kernelindex.values.records import Json
-from kernelindex.values.results import Fixed, Written
+from kernelindex.values.results import Fixed, Frozen, Written
 
 if TYPE_CHECKING:
     from kernelindex.rerun.rerunning import Reran
@@ -34,19 +34,18 @@ class Writer(Reader):
         finally:
             self.refresh()
 
-    def add(self, *sources: PathLike | Json, dry_run: bool = False) -> Written:
-        """Each source is a JSON or YAML file, or a manifest."""
+    def add(self, *sources: PathLike | Json | list[Any], dry_run: bool = False) -> Written:
+        """Each source is a JSON or YAML file, or the values that one would hold."""
         from kernelindex.authoring.adding import batch_of
-        from kernelindex.authoring.batch import Origin
-        from kernelindex.authoring.documents import Typed, read_manifests
+        from kernelindex.authoring.documents import given_manifests, read_manifests
         from kernelindex.authoring.store import store
 
         manifests = [
             typed
             for index, source in enumerate(sources, 1)
             for typed in (
-                [Typed(source, Origin(f"manifest {index}"), Path())]
-                if isinstance(source, dict)
+                given_manifests(source, f"source {index}")
+                if isinstance(source, dict | list)
                 else read_manifests(source)
             )
         ]
@@ -136,7 +135,7 @@ class Writer(Reader):
         with self._writing() as view:
             return fix(view, dry_run)
 
-    def freeze(self, *runs_or_groups: str, dry_run: bool = False) -> Written:
+    def freeze(self, *runs_or_groups: str, dry_run: bool = False) -> Frozen:
         """Store one group's table as a Ranking."""
         from kernelindex.authoring.notices import freeze
 

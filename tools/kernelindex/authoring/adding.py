@@ -2,22 +2,24 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 
 from kernelindex.authoring.batch import Batch, refusal
 from kernelindex.authoring.documents import Typed
 from kernelindex.authoring.shorthand import Shorthand
-from kernelindex.queries.names import NotHeld, locate
+from kernelindex.queries.names import NotHeld, by_name, locate
 from kernelindex.rules.references import Reference, dig, references
 from kernelindex.rules.schemas import kind_of
 from kernelindex.storage.view import View
 from kernelindex.values.errors import InputError, Refused
 from kernelindex.values.findings import Finding
-from kernelindex.values.kinds import KINDS
+from kernelindex.values.kinds import KINDS, path_of
 from kernelindex.values.records import Json, is_digest, short
 from kernelindex.values.words import quoted, suggestion
 
 # Stands for a record that has errors of its own, so that they are not reported again at each use.
 _FAULTY = "sha256:" + "0" * 64
+_MOST_NAMESAKES = 100
 
 
 def batch_of(view: View, manifests: Iterable[Typed]) -> Batch:
@@ -29,7 +31,25 @@ def batch_of(view: View, manifests: Iterable[Typed]) -> Batch:
         linker.add(*each)
     if linker.faults:
         raise refusal(sorted(linker.faults, key=lambda found: (found.path, found.line or 0)))
+    linker.batch.notes += _namesakes(view, linker.batch)
     return linker.batch
+
+
+def _namesakes(view: View, batch: Batch) -> list[str]:
+    """Someone who corrects a file and adds it again has added a second run."""
+    runs = (draft.record for draft in batch.drafts.values() if draft.record.folder == "runs")
+    return [
+        f"Run {short(other)} is also named {run.metadata['name']}, and still counts. If this one "
+        + (
+            f"replaces it: `ki supersede {short(other)} --by {short(run.digest)}`."
+            if view.published.get("runs", other)
+            else f"replaces it, delete {path_of('runs', other)}."
+        )
+        for run in islice(runs, _MOST_NAMESAKES)
+        if not view.get("runs", run.digest)
+        for _, other in by_name(view, run.metadata["name"], ("runs",))[:3]
+        if not view.corrections.standing(other)
+    ]
 
 
 class _Linker:

@@ -1,8 +1,10 @@
 """The manifests in a file given to `ki add`, each with its place."""
 
+import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -46,6 +48,25 @@ def read_manifests(path: PathLike) -> list[Typed]:
         from kernelindex.authoring.yaml import parse_yaml
 
         documents = parse_yaml(text, name)
+    return _unpack(documents, name, text)
+
+
+def given_manifests(value: Json | list[Any], name: str) -> list[Typed]:
+    """Of a program's own values, which are left as they were."""
+    try:
+        text = json.dumps(value, default=_dated)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not JSON: {error}", "give only JSON's types") from None
+    return _unpack([parse_json(text, name)], name, "")
+
+
+def _dated(value: object) -> str:
+    if not isinstance(value, date):
+        raise TypeError(f"it holds a {type(value).__name__}")
+    return value.isoformat()
+
+
+def _unpack(documents: list[Any], name: str, text: str) -> list[Typed]:
     unpacker = _Unpacker(name, text)
     found = [
         t for i, doc in enumerate(documents) if doc is not None for t in unpacker.any(doc, f"/{i}")

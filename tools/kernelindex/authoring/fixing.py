@@ -3,8 +3,9 @@
 from kernelindex.authoring.reading import parse_json
 from kernelindex.checks.running import as_json, run_checks, weighed
 from kernelindex.checks.survey import Survey, survey_whole
+from kernelindex.queries.pinning import unpinned
 from kernelindex.rules.canonical import NotCanonical, encode
-from kernelindex.rules.files import REGULAR, StoredFile
+from kernelindex.rules.files import ARTIFACT_FOLDER, REGULAR, StoredFile
 from kernelindex.storage import history, writing
 from kernelindex.storage.view import View
 from kernelindex.values.errors import InputError
@@ -32,9 +33,7 @@ def fix(view: View, dry_run: bool = False) -> Fixed:
         )
         if theirs and theirs.intact and clashes and theirs.data != file.data:
             put(file, theirs, "took the published bytes")
-        elif (
-            not file.intact and (right := _mended(file)) and _free(view, survey, patch, file, right)
-        ):
+        elif (right := _mended(view, file)) and _free(view, survey, patch, file, right):
             put(file, right, "rewrote in canonical form" if right.path == file.path else "moved")
 
     after = view.patched(patch)
@@ -47,9 +46,13 @@ def fix(view: View, dry_run: bool = False) -> Fixed:
     return {"fixed": mends, "findings": as_json(left), "dryRun": dry_run}
 
 
-def _mended(file: StoredFile) -> StoredFile | None:
-    """The same content in its right form and place, if it is a valid record or an artifact."""
-    if not file.mode.startswith("100"):
+def _mended(view: View, file: StoredFile) -> StoredFile | None:
+    """The same content in its right form and place, if it is a valid record or an artifact that
+    one pins. Any other bytes would make an artifact too, and be published for ever."""
+    if file.intact or not file.mode.startswith("100"):
+        return None
+    astray = file.path.startswith(ARTIFACT_FOLDER) and file.home != file.path
+    if astray and file.digest and unpinned(view, {file.digest}):
         return None
     data = file.data
     if file.path.endswith(".json") and file.canonical != data:

@@ -5,17 +5,17 @@ from datetime import timedelta
 
 from kernelindex.authoring.batch import Batch
 from kernelindex.authoring.store import store
-from kernelindex.queries.names import locate, resolve
+from kernelindex.queries.names import locate, require, resolve
 from kernelindex.queries.standings import Standings
 from kernelindex.rules import instants, ranking
 from kernelindex.rules.groups import Group
-from kernelindex.rules.references import subject_folders
+from kernelindex.rules.references import artifacts, subject_folders
 from kernelindex.rules.units import read_duration
 from kernelindex.storage.view import View
 from kernelindex.values.errors import InputError, Refused
-from kernelindex.values.kinds import path_of
+from kernelindex.values.kinds import ARTIFACTS, FOLDERS, path_of
 from kernelindex.values.records import Json, Record, manifest, short, stated
-from kernelindex.values.results import Written
+from kernelindex.values.results import Frozen, Written
 from kernelindex.values.words import quoted
 
 
@@ -68,14 +68,14 @@ def correct(
     """`subjects` are digests. Saying again what was said last adds nothing."""
     batch, signed = Batch(), _signed(view, text)
     for subject in subjects:
-        earlier = view.corrections.of(subject)
-        said = {"subject": subject, "action": action, "reason": reason, **signed, **more}
-        _add_once(
-            batch, earlier[-1:], "Correction", f"{action}-{short(subject)}", said, _after(earlier)
-        )
-    folders = subject_folders(action) if action == "takedown" else ()
-    paths = (path_of(folder, subject) for folder in folders for subject in subjects)
-    return store(view, batch, dry_run, remove=[path for path in paths if view.tree.file(path)])
+        _correct(view, batch, action, subject, {"reason": reason, **signed, **more})
+    return store(view, batch, dry_run)
+
+
+def _correct(view: View, batch: Batch, action: str, subject: str, why: Json) -> None:
+    earlier, name = view.corrections.of(subject), f"{action}-{short(subject)}"
+    said = {"subject": subject, "action": action, **why}
+    _add_once(batch, earlier[-1:], "Correction", name, said, _after(earlier))
 
 
 def standing_runs(view: View, protocol: str | None, workload: str | None) -> list[str]:
@@ -97,26 +97,48 @@ def reinstate(view: View, run: str, reason: str, text: str, dry_run: bool) -> Wr
 
 
 def takedown(view: View, record: str, reason: str, text: str, dry_run: bool) -> Written:
-    digest = locate(view, record, *subject_folders("takedown"))[1]
-    return correct(view, "takedown", [digest], reason, text, dry_run)
+    folders = subject_folders("takedown")
+    folder, digest = locate(view, record, *folders, exactly=True)
+    batch, why = Batch(), {"reason": reason, **_signed(view, text)}
+    for run in _mismatched_through(view, folder, digest):
+        said = "Its implementation is for another operation than its workload."
+        _correct(view, batch, "retract", run.digest, why | {"reason": "other", "text": said})
+        batch.notes.append(f"Run {short(run.digest)} is retracted, so that it stays unranked.")
+    _correct(view, batch, "takedown", digest, why)
+    subject = view.get(folder, digest) if folder != ARTIFACTS else None
+    for role, pinned in artifacts(subject.manifest).items() if subject else ():
+        if view.artifact(pinned) is not None:
+            batch.notes.append(f"Its {role} stays held until `ki takedown {short(pinned)}`.")
+    paths = (path_of(each, digest) for each in folders)
+    return store(view, batch, dry_run, remove=list(filter(view.tree.file, paths)))
+
+
+def _mismatched_through(view: View, folder: str, digest: str) -> list[Record]:
+    """The runs that only this record shows to be unfit for ranking."""
+    if folder not in ("implementations", "workloads"):
+        return []
+    runs, standings = view.runs(**{folder.removesuffix("s"): digest}), Standings(view)
+    return [run for run in runs if standings.ineligible(run) == ["OPERATION_MISMATCH"]]
 
 
 def amend(view: View, record: str, changes: Json, reason: str, text: str, dry_run: bool) -> Written:
     """`changes` replace the shown fields, and labels are merged. An empty value removes one."""
-    subject = resolve(view, record)
+    subject = require(view, *locate(view, record, *FOLDERS, exactly=True))
     if not changes:
         raise InputError(
             "nothing to amend", "give --title, --description, --name, --author or --label"
         )
     shown = view.metadata(subject)
     labels = {k: v for k, v in (shown.get("labels", {}) | changes.get("labels", {})).items() if v}
+    if subject.folder == "implementations" and changes.get("labels", {}).get("project"):
+        labels["project"] = resolve(view, labels["project"], "projects").digest
     metadata = {
         key: value for key, value in (shown | changes | {"labels": labels}).items() if value
     }
     return correct(view, "amend", [subject.digest], reason, text, dry_run, metadata=metadata)
 
 
-def freeze(standings: Standings, group: Group, dry_run: bool) -> Written:
+def freeze(standings: Standings, group: Group, dry_run: bool) -> Frozen:
     view, batch = standings.view, Batch()
     if not (entries := ranking.frozen(standings.contenders(group))):
         raise Refused(f"the group {short(group.id)} ranks no run", "there is no table to freeze")
@@ -132,7 +154,7 @@ def freeze(standings: Standings, group: Group, dry_run: bool) -> Written:
         instants.now(),
         title,
     )
-    return store(view, batch, dry_run)
+    return {**store(view, batch, dry_run), **table, "ranking": next(iter(batch.drafts))}
 
 
 def _add_once(

@@ -2,8 +2,9 @@ from collections.abc import Iterator
 from shlex import quote
 
 from kernelindex.checks.context import Breach, Context
+from kernelindex.rules.references import subject_folders
 from kernelindex.values.findings import Finding
-from kernelindex.values.kinds import parse_path
+from kernelindex.values.kinds import path_of
 from kernelindex.values.records import short
 
 
@@ -12,21 +13,24 @@ def check(context: Context) -> Iterator[Finding]:
     for path, breach in context.breaches.items():
         first, now = breach.first, breach.now
         kept = now is not None and (now.mode, now.data) == (first.mode, first.data)
-        if not kept and not (now is None and _taken_down(context, path)):
+        if not kept:
             yield _altered(context, path, breach)
-    if context.view.corrections.by_subject:
-        for path in context.added:
-            if _taken_down(context, path):
-                yield Finding(
-                    path=path,
-                    message="this was taken down, and cannot be added again",
-                    hint="leave it out; `ki show` on its digest gives the notice",
-                )
+    for path in _still_here(context):
+        if path in context.added:
+            message = "this was taken down, and cannot be added again"
+            hint = "leave it out; `ki show` on its digest gives the notice"
+            yield Finding(path=path, message=message, hint=hint)
+        else:
+            message = "this was taken down, but its file is still here"
+            yield Finding(severity="warning", path=path, message=message, hint="delete the file")
 
 
-def _taken_down(context: Context, path: str) -> bool:
-    place = parse_path(path)
-    return place is not None and context.view.taken_down(*place)
+def _still_here(context: Context) -> Iterator[str]:
+    view = context.view
+    for subject in view.corrections.by_subject:
+        if view.corrections.latest(subject, "takedown"):
+            paths = (path_of(folder, subject) for folder in subject_folders("takedown"))
+            yield from filter(view.tree.file, paths)
 
 
 def _altered(context: Context, path: str, breach: Breach) -> Finding:

@@ -1,10 +1,9 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from kernelindex.checks.context import Context, warning
-from kernelindex.rules.differences import differences, flatten
+from kernelindex.rules.differences import nearest
 from kernelindex.values.findings import Finding
 from kernelindex.values.records import Record, short
-from kernelindex.values.results import Difference
 from kernelindex.values.words import quoted
 
 _MOST_FIELDS = 2
@@ -29,13 +28,6 @@ def check(context: Context) -> Iterator[Finding]:
                 "its runs are ranked apart, and may be first by default; "
                 "if the difference is not real, use the published record",
             )
-
-
-def nearest(record: Record, others: Iterable[Record]) -> tuple[Record, list[Difference]] | None:
-    """The other record whose spec differs in the fewest fields, and those fields."""
-    flat = flatten(record.spec)
-    compared = ((other, differences([flat, flatten(other.spec)])) for other in others)
-    return min(compared, key=lambda each: (len(each[1]), each[0].digest), default=None)
 
 
 def _subject(record: Record) -> str:

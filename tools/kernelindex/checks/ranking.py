@@ -17,9 +17,11 @@ def check(context: Context) -> Iterator[Finding]:
         runs = context.view.held("runs", [entry["run"] for entry in table.spec["entries"]])
         findings = [found for run in runs for found in _admitted(context, table, run)]
         yield from findings
-        # The references check speaks for a run that is not held.
-        whole = len(runs) == len(table.spec["entries"])
-        if whole and all(found.severity == "warning" for found in findings):
+        if any(found.severity == "error" for found in findings):
+            continue
+        if len(runs) < len(table.spec["entries"]):
+            yield from _what_is_left(context, table)
+        else:
             yield from _ordered(context, table, runs)
             yield from _complete(context, table, runs)
 
@@ -47,6 +49,22 @@ def _ordered(context: Context, table: Record, runs: list[Record]) -> Iterator[Fi
             message = f"the policy puts run {run} here, at rank {place}"
             yield error(table, f"/spec/entries/{index}", message, _FREEZE)
             return
+
+
+def _what_is_left(context: Context, table: Record) -> Iterator[Finding]:
+    """A run that is gone may have made or broken ties, so the rest are held only to their order.
+    The references check speaks for one that was not taken down."""
+    placed = []
+    for entry in table.spec["entries"]:
+        if run := context.view.get("runs", entry["run"]):
+            placed.append((context.standings.parts(run).measured, entry["rank"]))
+        elif context.view.taken_down("runs", entry["run"]):
+            message = f"run {short(entry['run'])} was taken down"
+            yield warning(table, "/spec/entries", message, _FREEZE)
+    by_value = sorted((measured.cost, rank) for measured, rank in placed if measured)
+    ranks = [rank for _, rank in by_value]
+    if ranks != sorted(ranks):
+        yield error(table, "/spec/entries", "a worse run is ranked above a better one", _FREEZE)
 
 
 def _complete(context: Context, table: Record, runs: list[Record]) -> Iterator[Finding]:

@@ -15,8 +15,6 @@ def check(context: Context) -> Iterator[Finding]:
         for reference in references(record.manifest):
             if not _resolves(view, record, reference):
                 yield _dangling(context, record, reference)
-        if record.kind == "Correction" and record.spec.get("by") == record.spec["subject"]:
-            yield error(record, "/spec/by", "a run cannot supersede itself", "name the new run")
 
 
 def _resolves(view: View, record: Record, reference: Reference) -> bool:

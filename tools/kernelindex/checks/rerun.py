@@ -14,14 +14,6 @@ def check(context: Context) -> Iterator[Finding]:
         runs = context.view.held("runs", [rerun.spec["claim"], rerun.spec["result"]])
         if len(runs) == 2 and (why := evidence.unpaired(*runs)):
             yield error(rerun, "/spec/result", why, "make reruns with `ki rerun`")
-    for path, line in context.view.signers.unreadable:
-        yield Finding(
-            severity="warning",
-            path=path,
-            line=line,
-            message="this published line cannot be read, so it counts for nothing",
-            hint="give one ssh-ed25519 public key a line, with times as YYYYMMDDHHMMSSZ",
-        )
 
 
 def _signed(context: Context, rerun: Record) -> Iterator[Finding]:

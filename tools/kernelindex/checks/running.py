@@ -6,13 +6,11 @@ from typing import Any, cast
 
 from kernelindex.checks.context import Context, FileCheck
 from kernelindex.checks.survey import Survey
-from kernelindex.storage.config import FILE
 from kernelindex.storage.view import View
 from kernelindex.values.errors import KiError
 from kernelindex.values.findings import Finding
 from kernelindex.values.plugins import registered
 from kernelindex.values.results import FindingJson
-from kernelindex.values.words import suggestion
 
 _SHOWN_ALIKE = 3
 
@@ -22,17 +20,11 @@ def run_checks(view: View, survey: Survey) -> list[Finding]:
     for record in new:
         view.remember(record)
     context = Context(view, new, added=survey.added, breaches=survey.breaches)
-    findings = [
+    return [
         replace(found, check=entry.name)
         for entry in registered("checks")
         for found in _run(entry, context, survey)
     ]
-    names = [entry.name for entry in registered("checks")]
-    for name in sorted(view.config.errors - {*names, "history"}):
-        message = f"checks.errors names {name}, which is not installed"
-        hint = f"install its plugin, or correct the name: {suggestion(name, names)}"
-        findings.append(Finding(check="configuration", path=FILE, message=message, hint=hint))
-    return findings
 
 
 def _run(entry: Any, context: Context, survey: Survey) -> Iterator[Finding]:
@@ -81,10 +73,13 @@ def summarised(findings: Iterable[Finding]) -> list[Finding]:
         if len(warnings) <= 2 * _SHOWN_ALIKE:
             kept += warnings
             continue
-        message = f"and {len(warnings) - _SHOWN_ALIKE:,} more like it ({len(warnings):,} in all)"
+        rest = len(warnings) - _SHOWN_ALIKE
+        message = f"and {rest:,} more like it ({len(warnings):,} in all)"
         hint = "`ki validate --all-warnings` lists them"
         kept += warnings[:_SHOWN_ALIKE]
-        kept.append(Finding(check=check, severity="warning", message=message, hint=hint))
+        kept.append(
+            Finding(check=check, severity="warning", message=message, hint=hint, count=rest)
+        )
     return kept
 
 

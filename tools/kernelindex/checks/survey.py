@@ -10,6 +10,7 @@ from kernelindex.storage import history
 from kernelindex.storage.history import Blob, Change
 from kernelindex.storage.trees import Keep, PatchedTree, blob_id, read_blobs
 from kernelindex.storage.view import View
+from kernelindex.values.kinds import parse_path
 from kernelindex.values.progress import progress
 
 _MOST_PATHS = 200  # past this, git is quicker asked about all of records/
@@ -82,13 +83,20 @@ def _scan(
 
 def _with_breaches(view: View, survey: Survey, changes: list[Change]) -> Survey:
     """`changes` are oldest first. A file that never was a valid record may change or go."""
-    olds = read_blobs(view.repo, ((change.path, change.old) for change in changes if change.old))
     # What the scan saw beats a second look, which follows linked folders and misses modes.
     seen: dict[str, StoredFile | None] = {c.path: None for c in changes if not (c.commit or c.new)}
     seen |= {file.path: file for file in survey.faulty}
+    now = {c.path: seen[c.path] if c.path in seen else view.tree.file(c.path) for c in changes}
+    # A takedown is the one way to delete. Its bytes are not read: a partial clone lacks them.
+    changes = [c for c in changes if now[c.path] or not _taken_down(view, c.path)]
+    olds = read_blobs(view.repo, ((change.path, change.old) for change in changes if change.old))
     for change, old in zip(changes, olds, strict=True):
         if old.intact and change.path not in survey.breaches:
-            now = seen[change.path] if change.path in seen else view.tree.file(change.path)
-            survey.breaches[change.path] = Breach(old, now, change.commit or None)
+            survey.breaches[change.path] = Breach(old, now[change.path], change.commit or None)
     survey.new = [file for file in survey.new if file.path not in survey.breaches]
     return survey
+
+
+def _taken_down(view: View, path: str) -> bool:
+    place = parse_path(path)
+    return place is not None and view.taken_down(*place)

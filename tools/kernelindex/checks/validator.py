@@ -16,12 +16,12 @@ def validate(
     view: View, strict: bool = False, staged: bool = False, all_warnings: bool = False
 ) -> Validation:
     """With `staged`, the view must have been opened so."""
-    return judge(
+    return judge_survey(
         view, survey_patch(view) if staged else survey_whole(view), strict, staged, all_warnings
     )
 
 
-def judge(
+def judge_survey(
     view: View,
     survey: Survey,
     strict: bool = False,
@@ -35,12 +35,15 @@ def judge(
 
 def audit(view: View, since: str | None = None) -> Validation:
     """Of the published branch, or of the commit that the view was opened at."""
+    if since is not None and not since.strip():
+        raise InputError("--since is empty", "give the commit that the last audit printed")
     tip = view.head if view.lineage.committed else view.lineage.tip or view.head
     if tip is None:
         raise InputError("this ledger has no commits to audit", "commit something first")
     audited = view.at(tip)
     survey = survey_whole(audited)
-    findings = run_checks(audited, survey)
+    # A mirror need not have the ledger's plugins.
+    findings = [found for found in run_checks(audited, survey) if found.check != "configuration"]
     broken = {found.path for found in findings}
     for path, breach in survey.breaches.items():
         if breach.now and breach.commit and path not in broken:

@@ -12,6 +12,7 @@ import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from kernelindex.api import Ledger
 from kernelindex.commands.common import Outcome, add_dry_run, warn
 from kernelindex.reports import terminal
 
@@ -23,10 +24,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    from kernelindex.scaffold import init
-
     folder = Path(args.ledger, args.folder)
-    made = init(folder, tool=args.tool, dry_run=args.dry_run)
+    made = Ledger.init(folder, tool=args.tool, dry_run=args.dry_run)
     if made["dryRun"]:
         lines = [f"Would make a ledger in {made['path']}:", *(f"  {x}" for x in made["files"])]
     else:

@@ -61,8 +61,7 @@ def run(args: Namespace) -> Outcome:
     if not args.freeze:
         return Outcome(found if args.all else found[0], lambda: _tables(args, ledger, found))
     frozen = ledger.freeze(*args.subjects, dry_run=args.dry_run)
-    stored = {**frozen, **found[0], "ranking": [*frozen["added"], *frozen["existing"]][0]}
-    return Outcome(stored, f"{_tables(args, ledger, found)}\n\n{written.summary(frozen)}")
+    return Outcome(frozen, f"{_tables(args, ledger, found)}\n\n{written.summary(frozen)}")
 
 
 def _tables(args: Namespace, ledger: Ledger, found: list[Table]) -> str:

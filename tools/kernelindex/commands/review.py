@@ -21,8 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Outcome:
-    from kernelindex.review import review
     from kernelindex.review.markdown import markdown
 
-    result = review(open_ledger(args).view)
+    result = open_ledger(args).review()
     return Outcome(result, lambda: markdown(result, args.full), result["ok"])

@@ -13,6 +13,7 @@ Examples:
   ki search llama gemm 'm>=4096' --all --format csv
 """
 
+import re
 from argparse import ArgumentParser, Namespace
 
 from kernelindex.api import Ledger
@@ -42,9 +43,19 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Outcome:
     check_format(args)
     ledger = open_ledger(args)
-    found = ledger.search(" ".join(args.terms), limit=None if args.all else args.limit)
+    query = " ".join(_kept_whole(ledger, term) for term in args.terms)
+    found = ledger.search(query, limit=None if args.all else args.limit)
     warn_of_damage(ledger)
     return Outcome(found, lambda: _text(args, ledger, found))
+
+
+def _kept_whole(ledger: Ledger, argument: str) -> str:
+    """The shell takes the quotes from gpu:"NVIDIA B200". The same argument could be a filter and
+    a word, so it is one term only if that names something."""
+    if not (spaced := re.fullmatch(r'(gpu|licen[cs]e|source):([^:"=<>]+ [^:"=<>]+)', argument)):
+        return argument
+    whole = f'{spaced[1]}:"{spaced[2]}"'
+    return whole if ledger.search(whole, limit=1)["groups"] else argument
 
 
 def _text(args: Namespace, ledger: Ledger, found: Found) -> str:

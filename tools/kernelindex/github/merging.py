@@ -27,7 +27,9 @@ def fetch(repo: Repo, job: Job, pull: Pull) -> None:
 def merged(repo: Repo, main: str, head: str) -> str:
     """A commit, on no branch, whose tree is what merging or squashing would publish."""
     options = ("--write-tree", "--name-only", "--no-messages", "-z")
-    status, output, error = repo.attempt("merge-tree", *options, main, head)
+    # A takedown that empties a folder, and a like record added elsewhere, are not a move.
+    settings = ("-c", "merge.directoryRenames=false")
+    status, output, error = repo.attempt(*settings, "merge-tree", *options, main, head)
     tree, *conflicts = os.fsdecode(output).removesuffix("\0").split("\0")
     if conflicts:
         message = "this file conflicts with the published branch"

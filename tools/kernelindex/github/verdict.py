@@ -6,9 +6,9 @@ from typing import NamedTuple, TypedDict
 from kernelindex.checks.running import as_json
 from kernelindex.github import merging, posts, pulls
 from kernelindex.github.actions import Job
+from kernelindex.reports.findings import outcome
 from kernelindex.review import review
 from kernelindex.review.markdown import markdown, only_findings
-from kernelindex.review.words import verdict
 from kernelindex.storage.opening import open_view
 from kernelindex.storage.view import View
 from kernelindex.values.errors import InputError, KiError
@@ -44,7 +44,7 @@ def give_verdict(main: View, job: Job, report: Path | None = None) -> Verdict:
     # If the job dies from here on, an earlier success does not stand.
     posts.status(job, head, "pending", "Judging the change")
     judged = _judge(main, main.head, job, open_pulls[0])
-    summary = f"{verdict(judged.findings).capitalize()}, merged into {short(main.head)}"
+    summary = f"{outcome(judged.findings).capitalize()}, merged into {short(main.head)}"
     posts.status(job, head, "success" if judged.ok else "failure", summary)
     for path, text in ((report, judged.full_text), (job.summary, judged.text)):
         if path:

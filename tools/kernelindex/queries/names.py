@@ -22,11 +22,13 @@ def prefix_in(text: str) -> str | None:
     return f"sha256:{match[1].lower()}" if match else None
 
 
-def locate(view: View, text: str, *folders: str) -> tuple[str, str]:
-    """The folder and digest that `text` names. What is there may be an artifact, or taken down."""
-    found = _by_digest(view, text, folders) or _by_name(view, text.strip().lower(), folders)
-    # kernelindex.com gives a run and its implementation one name; people mean the run.
-    runs = [each for each in found if each[0] == "runs"]
+def locate(view: View, text: str, *folders: str, exactly: bool = False) -> tuple[str, str]:
+    """The folder and digest that `text` names. What is there may be an artifact, or taken down.
+
+    kernelindex.com gives a run and its implementation one name. Unless `exactly`, it means the run.
+    """
+    found = _by_digest(view, text, folders) or by_name(view, text.strip().lower(), folders)
+    runs = [each for each in found if each[0] == "runs" and not exactly]
     if len(found) == 1 or (len(runs) == 1 and not prefix_in(text)):
         return (runs or found)[0]
     if found:
@@ -100,7 +102,7 @@ def _by_digest(view: View, text: str, folders: tuple[str, ...]) -> list[tuple[st
     return found or [(folders[0], subject) for subject in gone]
 
 
-def _by_name(view: View, name: str, folders: tuple[str, ...]) -> list[tuple[str, str]]:
+def by_name(view: View, name: str, folders: tuple[str, ...]) -> list[tuple[str, str]]:
     if not re.fullmatch(r"[a-z0-9._-]+", name):
         return []
     records = [view.get(folder, digest) for folder, digest in view.index.linked(name)] + [

@@ -118,7 +118,10 @@ def compare_sides(
         else group_differences(view, _nearest(standings, baseline, candidate)),
         "subjects": list(sides),
         "rows": rows,
-        "unshared": [len(baseline) - len(shared), len(candidate) - len(shared)],
+        "unshared": {
+            "baseline": len(baseline) - len(shared),
+            "candidate": len(candidate) - len(shared),
+        },
         "geometricMean": next(iter(means.values())) if len(means) == 1 else None,
         "geometricMeans": means,
         "losses": [

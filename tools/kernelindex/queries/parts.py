@@ -97,6 +97,9 @@ class Parts:
         return {
             "group": self.group.id,
             "comparisonKey": self.comparison_key,
+            "workloadDigest": self.group.workload,
+            "protocolDigest": self.group.protocol,
+            "environmentDigest": self.group.environment,
             "operation": self.operation_name,
             "workload": self.workload_name,
             "hardware": self.product or f"environment {short(self.group.environment)}",

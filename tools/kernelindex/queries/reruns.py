@@ -18,7 +18,8 @@ def judge(view: View, rerun: Record) -> Judged:
         return Judged(rerun, "void", "one of its runs is not held")
     if why := evidence.unpaired(claim, result):
         return Judged(rerun, "void", why)
-    if view.corrections.standing(result.digest) == "retract":
+    withdrawn = view.corrections.latest(result.digest, "retract", "reinstate")
+    if withdrawn and withdrawn.spec["action"] == "retract":
         return Judged(rerun, "void", "its result was retracted")
     products = Parts(view, claim).product, Parts(view, result).product
     return Judged(rerun, *evidence.verdict(claim, result, products), key)

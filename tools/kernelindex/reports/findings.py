@@ -1,6 +1,6 @@
 """Findings, for a terminal and as GitHub annotations."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from kernelindex.reports import terminal
 from kernelindex.values.results import FindingJson, Validation
@@ -40,14 +40,15 @@ def _data(value: str) -> str:
     return terminal.escape(value).replace("%", "%25")
 
 
+def outcome(findings: Sequence[FindingJson]) -> str:
+    errors = sum(found["severity"] == "error" for found in findings)
+    warned = ", with warnings" * (len(findings) > errors)
+    return (count(errors, "error") if errors else "no errors") + warned
+
+
 def verdict(result: Validation) -> str:
-    errors = sum(found["severity"] == "error" for found in result["findings"])
-    warned = len(result["findings"]) > errors
-    outcome = count(errors, "error") if errors else "no errors"
     new = f" ({result['new']:,} new)" if result["new"] else ""
-    return (
-        f"{count(result['records'], 'record')} checked{new}: {outcome}{', with warnings' * warned}."
-    )
+    return f"{count(result['records'], 'record')} checked{new}: {outcome(result['findings'])}."
 
 
 def report(result: Validation, style: str = "text") -> str:

@@ -127,7 +127,7 @@ def _runs_grid(result: RunComparison) -> Grid:
 def _pair_grid(pair: PairComparison) -> Grid:
     baseline, candidate = pair["subjects"]
     rows = pair["rows"]
-    left, right = pair["unshared"]
+    left, right = pair["unshared"]["baseline"], pair["unshared"]["candidate"]
     unshared = f"Groups not shared: {left:,} of {baseline}, {right:,} of {candidate}."
     if not rows:
         title = f"Not comparable: {baseline} and {candidate} are ranked in no group together."

@@ -34,7 +34,7 @@ def _runs(runs: list[Placement]) -> Grid:
         "run": [short(run["run"]) for run in shown],
         **{name: cells for name, cells in setting.items() if len(set(cells)) > 1},
         "value": [run["shown"] for run in shown],
-        "standing": list(map(_standing, shown)),
+        "standing": [_standing(run) + ", DISPUTED" * run["disputed"] for run in shown],
     }
     notes = []
     if len(runs) > _MOST_RUNS:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from kernelindex.checks.context import Context
 from kernelindex.checks.survey import survey_whole
-from kernelindex.checks.validator import validate
+from kernelindex.checks.validator import judge_survey
 from kernelindex.queries.notes import note
 from kernelindex.queries.reruns import judge
 from kernelindex.review.files import changed_files
@@ -21,8 +21,8 @@ _GRAVEST_FIRST = ("takedown", "retract", "supersede", "reinstate", "amend")
 
 def review(view: View, strict: bool = False) -> Review:
     """Of all that the view has and its base does not."""
-    validation = validate(view, strict=strict)
-    files = survey_whole(view).new
+    survey = survey_whole(view)
+    validation, files = judge_survey(view, survey, strict, all_warnings=True), survey.new
     context = Context(view, [record for file in files if (record := file.record)])
     kinds = Counter(record.kind for record in context.new)
     changes = changed_files(view)

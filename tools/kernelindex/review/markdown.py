@@ -2,13 +2,16 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
+from kernelindex.checks.running import as_json, summarised
+from kernelindex.reports.findings import outcome
 from kernelindex.reports.grid import Column, Grid
 from kernelindex.reports.markdown import table
 from kernelindex.reports.tables import group_title
 from kernelindex.review import words
 from kernelindex.review.results import Review, ReviewedGroup
+from kernelindex.values.findings import Finding
 from kernelindex.values.results import FindingJson
 from kernelindex.values.words import clip, count
 
@@ -51,12 +54,15 @@ def _fitted(blocks: Callable[[_Cut], Iterable[str]], full: bool) -> str:
 
 
 def _blocks(review: Review, cut: _Cut) -> Iterator[str]:
-    yield f"## Review: {words.verdict(review['findings'])}"
+    yield f"## Review: {outcome(review['findings'])}"
     yield words.overview(review)
+    findings = review["findings"]
+    if cut.rows < sys.maxsize:
+        findings = as_json(summarised(Finding(**each) for each in cast(list[Any], findings)))
     sections = [
-        ("Findings", words.findings(review["findings"])),
-        ("⚠ Changes outside `records/`, which no check judges", words.outside(review)),
-        ("⚠ Published files removed or changed", words.altered(review)),
+        ("Findings", words.findings(findings)),
+        ("⚠ Changes outside `records/`, which no check judges", words.files(review["outside"])),
+        ("⚠ Published files removed or changed", words.files(review["altered"])),
         ("⚠ Corrections, for a maintainer to approve", words.corrections(review)),
         ("⚠ Sources, for a maintainer to approve", words.sources(review)),
         ("Reruns", words.reruns(review)),

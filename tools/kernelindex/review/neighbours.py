@@ -2,12 +2,11 @@
 
 from functools import cached_property
 
-from kernelindex.checks.near_duplicate import nearest
 from kernelindex.queries.compare import group_differences
 from kernelindex.queries.parts import Parts
 from kernelindex.queries.standings import Standings
 from kernelindex.review.results import Nearest
-from kernelindex.rules.differences import flatten
+from kernelindex.rules.differences import flatten, nearest
 from kernelindex.rules.groups import Group
 from kernelindex.storage.view import View
 from kernelindex.values.records import Record

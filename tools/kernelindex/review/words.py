@@ -5,19 +5,13 @@ from collections.abc import Iterator, Sequence
 from kernelindex.queries.notes import in_words
 from kernelindex.reports import tables
 from kernelindex.reports.findings import place
-from kernelindex.review.results import NewRun, Review, ReviewedCorrection, ReviewedGroup
+from kernelindex.review.results import FileChange, NewRun, Review, ReviewedCorrection, ReviewedGroup
 from kernelindex.rules import ranking
 from kernelindex.values.records import short
 from kernelindex.values.results import Difference, FindingJson
 from kernelindex.values.words import count, quoted
 
 Rows = tuple[Sequence[str], list[list[str]]]
-
-
-def verdict(found: Sequence[FindingJson]) -> str:
-    errors = sum(each["severity"] == "error" for each in found)
-    outcome = count(errors, "error") if errors else "no errors"
-    return outcome + ", with warnings" * (len(found) > errors)
 
 
 def overview(review: Review) -> str:
@@ -43,12 +37,8 @@ def findings(found: Sequence[FindingJson]) -> Rows:
     ]
 
 
-def outside(review: Review) -> Rows:
-    return ("file", "change"), [[each["path"], each["change"]] for each in review["outside"]]
-
-
-def altered(review: Review) -> Rows:
-    return ("file", "change"), [[each["path"], each["change"]] for each in review["altered"]]
+def files(changes: Sequence[FileChange]) -> Rows:
+    return ("file", "change"), [[each["path"], each["change"]] for each in changes]
 
 
 def corrections(review: Review) -> Rows:

@@ -1,9 +1,9 @@
 """The fields in which specs differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from kernelindex.values.records import Json
+from kernelindex.values.records import Json, Record
 from kernelindex.values.results import Difference
 
 
@@ -29,3 +29,10 @@ def differences(flat: Sequence[dict[str, Any]]) -> list[Difference]:
         if any(value != values[0] for value in values):
             found.append({"field": field, "values": values})
     return found
+
+
+def nearest(record: Record, others: Iterable[Record]) -> tuple[Record, list[Difference]] | None:
+    """The other record whose spec differs in the fewest fields, and those fields."""
+    flat = flatten(record.spec)
+    compared = ((other, differences([flat, flatten(other.spec)])) for other in others)
+    return min(compared, key=lambda each: (len(each[1]), each[0].digest), default=None)

@@ -9,6 +9,8 @@ from kernelindex.rules import units
 from kernelindex.rules.canonical import hash_value
 from kernelindex.values.records import Json
 
+_WIDEST_RATIO = 1e100  # so that no absurd value makes one infinite, or zero
+
 
 class Primary(NamedTuple):
     metric: str
@@ -28,9 +30,8 @@ class Primary(NamedTuple):
 
     def times_worse_than(self, other: "Primary") -> float:
         """Both must be positive and in one unit, as two ranked runs of a group are."""
-        if units.better(self.unit) == "higher":
-            return other.value / self.value
-        return self.value / other.value
+        worse, better = (other, self) if units.better(self.unit) == "higher" else (self, other)
+        return min(max(worse.value / better.value, 1 / _WIDEST_RATIO), _WIDEST_RATIO)
 
 
 def primary(run: Json) -> Primary | None:

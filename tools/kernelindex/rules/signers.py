@@ -30,7 +30,7 @@ class Signer(NamedTuple):
 class Signers:
     """A line that cannot be read trusts nobody, and is listed in `unreadable`."""
 
-    def __init__(self, allowed: str, revoked: str) -> None:
+    def __init__(self, allowed: bytes, revoked: bytes) -> None:
         self.signers: list[Signer] = []
         self.revoked: set[bytes] = set()
         self.unreadable: list[tuple[str, int]] = []
@@ -63,8 +63,9 @@ class Signers:
         return None
 
 
-def _lines(text: str) -> list[tuple[int, str]]:
-    numbered = enumerate((line.strip() for line in text.split("\n")), 1)
+def _lines(data: bytes) -> list[tuple[int, str]]:
+    lines = data.decode("utf-8-sig", "replace").split("\n")
+    numbered = enumerate(map(str.strip, lines), 1)
     return [(number, line) for number, line in numbered if line and not line.startswith("#")]
 
 

@@ -6,6 +6,7 @@ from kernelindex.problems import spelling
 from kernelindex.queries.parts import Parts
 from kernelindex.queries.standings import Standings
 from kernelindex.rules import terms
+from kernelindex.rules.references import artifacts
 from kernelindex.search.results import Reuse
 from kernelindex.storage.index_rows import STANDINGS
 from kernelindex.values.records import Record
@@ -57,10 +58,12 @@ def values_of(standings: Standings, run: Record) -> dict[str, list[str]]:
 def reuse_of(parts: Parts) -> Reuse:
     stated = terms.values(parts.implementation) if parts.implementation else {}
     language, licence = (next(iter(stated.get(name, [])), None) for name in ("language", "license"))
+    source = parts.implementation and artifacts(parts.implementation.manifest).get("source")
     return {
         "language": language,
         "license": licence,
         "hasSource": "source" in stated.get("has", []),
+        "sourceHeld": bool(source and parts.view.artifact(source) is not None),
     }
 
 

@@ -11,6 +11,9 @@ class Reuse(TypedDict):
     language: str | None
     license: str | None
     hasSource: bool
+    """The implementation names its source, by digest or repository."""
+    sourceHeld: bool
+    """This ledger holds that source, so the run can be rerun from a clone."""
 
 
 class FoundGroup(Table):

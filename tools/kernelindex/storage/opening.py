@@ -22,6 +22,8 @@ def open_view(
 
     The configuration is always the checkout's own, so a commit under review cannot bring its own.
     """
+    if "" in (at, base):  # as from a script's unset variable
+        raise InputError(f"--{'at' if at == '' else 'base'} is empty", "name a commit")
     repo = Repo(Path(path))
     if staged and (at or repo.bare):
         raise InputError("--staged reads the index of a working tree", "leave out --staged or --at")

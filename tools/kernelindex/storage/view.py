@@ -115,23 +115,30 @@ class View:
     def sources(self) -> dict[str, Record]:
         return {source.spec["slug"]: source for source in oldest_first(self.all("sources"))}
 
+    def in_base(self, path: str) -> bytes:
+        """A file outside `records/`, or nothing. A ledger's first push is its own base."""
+        return self._in_commit(self.base or self.head, path)
+
+    def proposed(self, path: str) -> bytes:
+        """The same, as this view has it."""
+        if self.lineage.committed:
+            return self._in_commit(self.head, path)
+        file = self.repo.root / path
+        return file.read_bytes() if file.is_file() else b""
+
+    def _in_commit(self, commit: str | None, path: str) -> bytes:
+        return (commit and self.repo.blob(f"{commit}:{path}", RECORD_BYTES)) or b""
+
     @cached_property
     def signers(self) -> Signers:
         """From the base, never from the change under review."""
-        allowed, revoked = (
-            (self.base and self.repo.blob(f"{self.base}:{path}", RECORD_BYTES)) or b""
-            for path in (ALLOWED_SIGNERS, REVOKED_KEYS)
-        )
-        return Signers(
-            allowed.decode("utf-8-sig", "replace"), revoked.decode("utf-8-sig", "replace")
-        )
+        return Signers(self.in_base(ALLOWED_SIGNERS), self.in_base(REVOKED_KEYS))
 
     @cached_property
     def raised(self) -> frozenset[str]:
         """Checks whose warnings are errors. The base's count too: no change softens its judge."""
-        data = self.base and self.repo.blob(f"{self.base}:{FILE}", RECORD_BYTES)
         with suppress(InputError):  # a broken configuration must not block the change that mends it
-            return self.config.errors | parse_config(data or b"").errors
+            return self.config.errors | parse_config(self.in_base(FILE)).errors
         return self.config.errors
 
     def metadata(self, record: Record) -> Json:

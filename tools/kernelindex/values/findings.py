@@ -21,6 +21,8 @@ class Finding:
     line: int | None = None
     skipped: bool = False
     """The check could not run. `--strict` makes that an error."""
+    count: int = 1
+    """More than one where it stands for repeated warnings that are left out."""
 
 
 def has_errors(findings: Iterable[Finding]) -> bool:

@@ -16,6 +16,9 @@ class Record:
     digest: str
     manifest: Json
 
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
     @property
     def kind(self) -> str:
         return self.manifest["kind"]  # type: ignore[no-any-return]

@@ -14,6 +14,7 @@ class FindingJson(TypedDict):
     hint: str
     line: int | None
     skipped: bool
+    count: int
 
 
 class Validation(TypedDict):
@@ -31,6 +32,7 @@ class RunSummary(TypedDict):
     name: str
     """The implementation's title, or the run's where that is not held."""
     project: str | None
+    implementationDigest: str
     value: float | None
     unit: str | None
     shown: str
@@ -56,6 +58,9 @@ class Unranked(RunSummary):
 class GroupSummary(TypedDict):
     group: str
     comparisonKey: str | None
+    workloadDigest: str
+    protocolDigest: str
+    environmentDigest: str
     operation: str
     workload: str
     hardware: str
@@ -80,6 +85,7 @@ class Placement(TypedDict):
     hardware: str
     harness: str
     unchecked: bool
+    disputed: bool
     shown: str
     group: str
     rank: int | None
@@ -107,6 +113,10 @@ class Written(TypedDict):
     notes: list[str]
     findings: list[FindingJson]
     dryRun: bool
+
+
+class Frozen(Written, Table):
+    ranking: str
 
 
 class Note(TypedDict):
@@ -210,8 +220,8 @@ class PairComparison(TypedDict):
     differences: list[Difference]
     subjects: list[str]
     rows: list[PairRow]
-    unshared: list[int]
-    """For each side, the groups in which only it is ranked."""
+    unshared: dict[str, int]
+    """For `baseline` and `candidate`, the groups in which only it is ranked."""
     geometricMean: float | None
     """None where there are no rows, or they mix metrics."""
     geometricMeans: dict[str, float]

@@ -1,0 +1,44 @@
+from datetime import date
+
+import pytest
+
+import support
+from kernelindex import Incomparable, InputError
+
+
+def test_an_answer_is_the_callers_to_change(ledger):
+    run = ledger.add_run()
+    opened = ledger.open()
+    before = opened.show(run)
+    opened.rank(run)["entries"].clear()
+    opened.rank_all()[0]["entries"].clear()
+    opened.record(run).spec["status"] = "timeout"
+    for record in opened.records():
+        record.spec.clear()
+    assert opened.show(run) == before == ledger.json("show", run)
+    assert len({*opened.records(), opened.record(run)}) == 7
+
+
+def test_add_takes_what_a_file_may_hold(ledger):
+    *parts, protocol, environment, run = support.run_with_parts(observedAt=date(2026, 1, 2))
+    opened = ledger.open()
+    added = opened.add(parts, {"run": run, "protocol": protocol, "environment": environment})
+    assert opened.record(added["added"][-1]).spec["observedAt"] == "2026-01-02T00:00:00Z"
+    with pytest.raises(InputError, match="source 1 is not JSON: it holds a set"):
+        opened.add({"kind": set()})
+
+
+def test_freeze_gives_what_its_command_prints(ledger):
+    run = ledger.add_run()
+    frozen = ledger.open().freeze(run)
+    assert frozen.keys() == (again := ledger.json("rank", run, "--freeze")).keys()
+    assert frozen["added"] == [frozen["ranking"]] == again["existing"]
+
+
+def test_two_groups_are_incomparable(ledger):
+    runs = ledger.add_run(), ledger.add_run(parts=[support.protocol("2")])
+    with pytest.raises(Incomparable) as refused:
+        ledger.open().rank(*runs)
+    assert refused.value.differences == [
+        {"field": "protocol.harness.version", "values": ["1", "2"]}
+    ]

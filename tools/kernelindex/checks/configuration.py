@@ -1,0 +1,45 @@
+from collections.abc import Iterator
+
+from kernelindex.checks.context import Context
+from kernelindex.rules.signers import ALLOWED_SIGNERS, REVOKED_KEYS, Signers
+from kernelindex.storage.config import FILE, parse_config
+from kernelindex.storage.view import View
+from kernelindex.values.errors import InputError
+from kernelindex.values.findings import Finding, Severity
+from kernelindex.values.plugins import registered
+from kernelindex.values.words import suggestion
+
+
+def check(context: Context) -> Iterator[Finding]:
+    """The settings and keys that a change proposes can be read. They are not yet obeyed, but once
+    merged a slip in them would block every change, or void a runner's Reruns."""
+    view = context.view
+    yield from _settings(view)
+    for path, line in Signers(*map(view.proposed, (ALLOWED_SIGNERS, REVOKED_KEYS))).unreadable:
+        yield Finding(
+            severity=_severity(view, path),
+            path=path,
+            line=line,
+            message="this line cannot be read, so it counts for nothing",
+            hint='give one ssh-ed25519 public key a line, with options as valid-before="YYYYMMDDZ"',
+        )
+
+
+def _settings(view: View) -> Iterator[Finding]:
+    try:
+        raised = parse_config(view.proposed(FILE)).errors
+    except InputError as error:
+        message = error.message.removeprefix(f"{FILE}: ")
+        yield Finding(severity=_severity(view, FILE), path=FILE, message=message, hint=error.hint)
+        return
+    names = [entry.name for entry in registered("checks")]
+    for name in sorted(raised - {*names, "history"}):
+        yield Finding(
+            path=FILE,
+            message=f"checks.errors names {name}, which is not installed",
+            hint=f"install its plugin first, or correct the name: {suggestion(name, names)}",
+        )
+
+
+def _severity(view: View, path: str) -> Severity:
+    return "warning" if view.proposed(path) == view.in_base(path) else "error"
