@@ -37,6 +37,7 @@ COLUMNS = [
     "observed_at",
     "language",
     "has_source",
+    "source_held",
     "license",
     "source",
     "source_license",

@@ -70,7 +70,7 @@ def test_a_match_keeps_its_rank_in_the_whole_group(shelf):
     assert group.keys() == shelf.json("rank", "open").keys() | {"groupSize", "code"}
     assert ([entry["rank"] for entry in group["entries"]], group["groupSize"]) == ([2], 2)
     code = {"language": "cuda", "license": "MIT OR Apache-2.0", "hasSource": True}
-    assert group["code"] == {shelf.runs["open"]: code}
+    assert group["code"] == {shelf.runs["open"]: code | {"sourceHeld": True}}
     text = shelf.ki(*query).out
     assert all(words in text for words in ("2 of 2", "12.0 µs", "MIT OR Apache-2.0", "No spread"))
 

@@ -71,7 +71,8 @@ class PyTorchBench:
         sound = isinstance(samples, list) and [type(n) is int and 0 < n < 2**52 for n in samples]
         if "status" not in answer and sound == [True] * method.TIMED_CALLS:
             return answer
-        return {"status": "suspected_reward_hack", "why": "it replaced the harness's report"}
+        why = "it replaced the harness's report"
+        return {"status": "suspected_reward_hack", "why": why, "log": answer["log"]}
 
     def _trusted(self, task: str, job: Json, who: str) -> Json:
         answer = self._forks.run(task, job, max(self.timeout, TIMEOUT_SECONDS))
