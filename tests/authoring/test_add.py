@@ -1,5 +1,7 @@
 import json
 import random
+import subprocess
+import sys
 
 import pytest
 
@@ -121,6 +123,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for 
         ("a.json", "[" * 70 + "]" * 70, "nested more than 64"),
         ("a.json", "9" * 5000, "thousands of digits"),
         ("a.yaml", "#" * (2**20 + 1), "limit of 1 MiB"),
+        ("a.yaml", "- 0\n" * 200_001, "limit of 200,000 values"),
+        ("a.json", "[" + "{}," * 1_000_000 + "0]", "limit of 2,000,000 values"),
         ("a.yaml", EXAMPLE.encode("utf-16"), "save it as UTF-8"),
     ],
     ids=lambda value: str(value)[:24],
@@ -129,6 +133,17 @@ def test_unreadable_input(add, name, content, words):
     result = add(content, name=name)
     assert result.status == 2
     assert words in result.err
+
+
+@pytest.mark.parametrize(
+    "value", ["[" + "1.5," * 1_900_000 + "1]", f'"{"a" * 60 * 2**20}"'], ids=["numbers", "text"]
+)
+def test_a_huge_record_is_refused_within_a_gibibyte(ledger, tmp_path, value):
+    (file := tmp_path / "a.json").write_text(f'{{"kind": "SoftwareProject", "spec": {value}}}')
+    capped = ["sh", "-c", 'ulimit -v 1048576; exec "$@"', "-", sys.executable, "-m", "kernelindex"]
+    done = subprocess.run([*capped, "-C", ledger.path, "add", file], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "the record is over the limit of 1 MiB" in done.stdout + done.stderr
 
 
 def test_names_reach_held_records_and_a_bundle_names_its_project(add, ledger):

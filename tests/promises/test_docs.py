@@ -30,7 +30,8 @@ def test_the_readmes_commands_run(checkout):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    for words in ("SOL 0.8262", "Geometric mean", "@misc{", "Verified", "Would add 7", "no errors"):
+    said = ("SOL 0.8262", "every row: CPU:", "Geometric mean", "@misc{", "Verified", "Would add 7")
+    for words in (*said, "no errors"):
         assert words in done.stdout
     assert checkout.git("status", "--porcelain") == ""
 

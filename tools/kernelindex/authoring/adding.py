@@ -8,6 +8,7 @@ from kernelindex.authoring.batch import Batch, refusal
 from kernelindex.authoring.documents import Typed
 from kernelindex.authoring.shorthand import Shorthand
 from kernelindex.queries.names import NotHeld, by_name, locate
+from kernelindex.rules.canonical import surely_too_large
 from kernelindex.rules.references import Reference, dig, references
 from kernelindex.rules.schemas import kind_of
 from kernelindex.storage.view import View
@@ -61,6 +62,8 @@ class _Linker:
         self.faults: list[Finding] = []
 
     def expand(self, typed: Typed) -> tuple[Json, list[Finding]]:
+        if surely_too_large(typed.manifest):  # the batch refuses it
+            return typed.manifest, []
         shorthand = Shorthand(self.batch, typed.folder)
         return shorthand.expand(typed.manifest), shorthand.faults
 

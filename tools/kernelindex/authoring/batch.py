@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from kernelindex.rules.canonical import NotCanonical, encode, hash_bytes
+from kernelindex.rules.canonical import NotCanonical, encode, hash_bytes, surely_too_large
 from kernelindex.rules.schemas import violations
 from kernelindex.values import limits
 from kernelindex.values.errors import Refused
@@ -43,6 +43,21 @@ def refusal(findings: list[Finding]) -> Refused:
     return Refused(f"{count(errors, 'error')}; nothing was written", findings=findings)
 
 
+def _encoded(manifest: Json) -> tuple[str, bytes]:
+    try:
+        digest, data = ("", b"") if surely_too_large(manifest) else encode(manifest)
+    except NotCanonical as error:
+        fault = Finding(check="byte-form", message=str(error), hint="correct the value")
+        raise refusal([replace(fault, pointer=error.pointer)]) from None
+    if not 0 < len(data) <= limits.RECORD_BYTES:
+        message = f"the record is over the limit of {limits.RECORD_BYTES // limits.MIB} MiB"
+        hint = "move data to an artifact"
+        raise refusal([Finding(check="byte-form", message=message, hint=hint)])
+    if faults := [replace(found, check="schema") for found in violations(manifest)]:
+        raise refusal(faults)
+    return digest, data
+
+
 class Batch:
     def __init__(self) -> None:
         self.drafts: dict[str, Draft] = {}
@@ -53,20 +68,10 @@ class Batch:
     def add(self, manifest: Json, origin: Origin | None = None) -> str:
         """Take a manifest and give its digest. Of two with one spec, the first is kept."""
         try:
-            digest, data = encode(manifest)
-            faults = [replace(found, check="schema") for found in violations(manifest)]
-            if len(data) > limits.RECORD_BYTES:
-                message = f"the record is over the limit of {limits.RECORD_BYTES // limits.MIB} MiB"
-                faults = [
-                    Finding(check="byte-form", message=message, hint="move data to an artifact")
-                ]
-        except NotCanonical as error:
-            hint = "correct the value"
-            faults = [
-                Finding(check="byte-form", pointer=error.pointer, message=str(error), hint=hint)
-            ]
-        if faults:
-            raise refusal([origin.place(found) for found in faults] if origin else faults)
+            digest, data = _encoded(manifest)
+        except Refused as refused:
+            faults = refused.findings
+            raise refusal([origin.place(each) for each in faults] if origin else faults) from None
         self.drafts.setdefault(digest, Draft(Record(digest, manifest), data, origin))
         return digest
 

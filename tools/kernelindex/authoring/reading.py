@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from kernelindex.values import limits
@@ -36,7 +37,15 @@ def read_bytes(path: PathLike, limit: int = limits.INPUT_BYTES) -> bytes:
 
 
 def read_text(path: PathLike, limit: int = limits.INPUT_BYTES) -> str:
-    return decode(read_bytes(path, limit), path)
+    text = decode(read_bytes(path, limit), path)
+    refuse_crowded(text, path, limits.INPUT_VALUES)
+    return text
+
+
+def refuse_crowded(text: str, path: PathLike, most: int, marks: Iterable[str] = ",[{") -> None:
+    """Values are counted by their punctuation, since parsing them is what costs too much."""
+    if len(text) > most and max(text.count("\n"), sum(map(text.count, marks))) > most:
+        raise InputError(f"{path} is over the limit of {most:,} values or lines", "split it")
 
 
 def decode(data: bytes, path: PathLike) -> str:

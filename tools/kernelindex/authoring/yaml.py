@@ -10,7 +10,7 @@ from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from kernelindex.authoring.reading import too_deep
+from kernelindex.authoring.reading import refuse_crowded, too_deep
 from kernelindex.values import limits
 from kernelindex.values.errors import InputError
 from kernelindex.values.words import quoted
@@ -33,6 +33,7 @@ def parse_yaml(text: str, path: str) -> list[Any]:
         raise InputError(
             f"{path} is over the limit of {limit} MiB for YAML", "split it, or use JSON"
         )
+    refuse_crowded(text, path, limits.YAML_VALUES, (",", "[", "{", "- ", ": "))
     if directive := re.search(r"^%YAML(?!\s+1\.2\b)", text, re.MULTILINE):
         line = text.count("\n", 0, directive.start()) + 1
         raise InputError(f"{path}:{line}: only YAML 1.2 is read", "remove the %YAML line")

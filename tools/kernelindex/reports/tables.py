@@ -132,15 +132,13 @@ def _pair_grid(pair: PairComparison) -> Grid:
     if not rows:
         title = f"Not comparable: {baseline} and {candidate} are ranked in no group together."
         return differences_grid(title, pair["subjects"], pair["differences"], [unshared])
-    context = {
-        Column(heading): cells
-        for heading, cells in (
-            ("hardware", [row["hardware"] for row in rows]),
-            ("harness", [row["harness"] for row in rows]),
-            ("metric", [row["metric"] for row in rows]),
-        )
-        if len(set(cells)) > 1
+    settings = {
+        "hardware": [row["hardware"] for row in rows],
+        "harness": [row["harness"] for row in rows],
+        "metric": [row["metric"] for row in rows],
     }
+    context = {Column(name): cells for name, cells in settings.items() if len(set(cells)) > 1}
+    common = [cells[0] for cells in settings.values() if len(set(cells)) == 1]
     marks = dict.fromkeys(pair["losses"], "loss") | dict.fromkeys(pair["failed"], "FAILED")
     columns = {
         Column("operation"): [row["operation"] for row in rows],
@@ -152,7 +150,8 @@ def _pair_grid(pair: PairComparison) -> Grid:
         Column("group"): [short(row["group"]) for row in rows],
         Column(""): [marks.get(row["group"], "") for row in rows],
     }
-    notes = [
+    notes = [f"In every row: {' · '.join(common)}."] if common else []
+    notes += [
         f"Geometric mean of {name}: {times(mean)}." for name, mean in pair["geometricMeans"].items()
     ]
     notes += [

@@ -7,7 +7,7 @@ from kernelindex.rerun.harness import TIMEOUT_SECONDS, RunnerFault
 from kernelindex.rerun.measurements import Measurement
 from kernelindex.rules.references import dig
 from kernelindex.storage.view import View
-from kernelindex.values.records import Record, short
+from kernelindex.values.records import Record
 
 
 class Claim:
@@ -42,5 +42,5 @@ class Claim:
 
 def require_published(view: View, run: Record) -> None:
     if not view.published.get("runs", run.digest):
-        why = f"{short(run.digest)} is not on {view.config.branch}"
+        why = f"the run is not on {view.config.branch}"
         raise NotRerunnable("UNPUBLISHED", why, "merge it first")

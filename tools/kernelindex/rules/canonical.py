@@ -8,7 +8,7 @@ import orjson
 import rfc8785
 
 from kernelindex.values.findings import pointer_to
-from kernelindex.values.limits import NESTING
+from kernelindex.values.limits import NESTING, RECORD_BYTES
 from kernelindex.values.records import Json
 
 _INDENTED = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
@@ -49,6 +49,18 @@ def hash_value(value: Any) -> str:
 def identity(manifest: Json) -> Json:
     """The part of a manifest that its digest covers."""
     return {key: manifest.get(key) for key in ("apiVersion", "kind", "spec")}
+
+
+def surely_too_large(manifest: Json) -> bool:
+    """Stops at the limit, where orjson would first reserve many times the record's size."""
+    left, pending = RECORD_BYTES, list[Any]([manifest])
+    while pending and left >= 0:
+        if isinstance(value := pending.pop(), str):
+            left -= len(value)
+        elif isinstance(value, dict | list):
+            left -= len("  0\n") * len(value)
+            pending += [*value, *value.values()] if isinstance(value, dict) else value
+    return left < 0
 
 
 def encode(manifest: Json) -> tuple[str, bytes]:

@@ -5,6 +5,8 @@ MIB = 1 << 20
 RECORD_BYTES = 1 * MIB
 ARTIFACT_BYTES = 16 * MIB
 INPUT_BYTES = 64 * MIB
+INPUT_VALUES = 2_000_000
+"""Lines, or commas and opening brackets, in one file. Parsed, each takes hundreds of bytes."""
 YAML_BYTES = 1 * MIB
 YAML_VALUES = 200_000
 """Values in one YAML file once its aliases are expanded."""
