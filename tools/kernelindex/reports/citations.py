@@ -11,12 +11,13 @@ _WORK = "kernelindex record"
 
 
 def text(cited: Citation) -> str:
+    day = cited["accessed"]
     sentences = (
         ", ".join(cited["authors"]),
         cited["title"],
         cited["credit"] and f"Source: {cited['credit']}",
         f"{_WORK} {cited['citation']}, {cited['date']}",
-        f"{cited['url'] or ''} (accessed {cited['accessed']})".strip(),
+        f"{cited['url']} (accessed {day})" if cited["url"] else f"Accessed {day}",
     )
     return terminal.escape(". ".join(filter(None, sentences)) + ".")
 
