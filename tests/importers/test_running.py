@@ -1,9 +1,11 @@
 """The rules that hold for every format."""
 
+import json
+
 import pytest
 
 from importers import samples
-from importers.samples import EVERY, FACTS
+from importers.samples import EVERY, FACTS, gbench, row, sample
 from kernelindex.importers.options import OPTIONS, SWITCHES
 
 every_format = pytest.mark.parametrize("format", EVERY)
@@ -28,6 +30,23 @@ def test_a_bom_crlf_and_blank_lines_make_no_difference(imports, format):
         name: "\ufeff\r\n" + text.replace("\n", "\r\n\r\n") for name, text in EVERY[format].items()
     }
     assert imports(format, saved, dry_run=True, **FACTS)["added"] == clean["added"]
+
+
+@pytest.mark.parametrize(
+    ("format", "document"),
+    [
+        ("gbench", gbench(row("copy/8", 2.0, zeta=1.0, alpha=2.0))),
+        ("kernelbench", {"1": [sample(correct=False, runtime_error="z", correctness_issue="a")]}),
+    ],
+)
+def test_sorting_a_files_keys_makes_no_difference(imports, format, document):
+    facts = FACTS | {"level": "1", "dry_run": True}
+    written, resorted = (
+        imports(format, {"a.json": json.dumps(document, sort_keys=sort)}, **facts)
+        for sort in (False, True)
+    )
+    assert written["runs"]
+    assert written["added"] == resorted["added"]
 
 
 @every_format

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -69,6 +70,7 @@ def parse_json(text: str, path: PathLike, line: int | None = None) -> Any:
         line = (line or 1) + error.lineno - 1
         found = quoted(text[error.pos : error.pos + 20]) if error.pos < len(text) else "the end"
         hint = "look for a missing or extra comma, quote or bracket, or a file that was cut short"
+        hint = pasting_hint(text) or hint
         raise Unreadable(path, line, f"not JSON: {error.msg}, at {found}", hint) from None
     except _Repeated as error:
         from kernelindex.authoring.yaml import repeated_key_line
@@ -83,6 +85,16 @@ def parse_json(text: str, path: PathLike, line: int | None = None) -> Any:
     if text.count("[") + text.count("{") > limits.NESTING and _deeper_than(value, limits.NESTING):
         raise too_deep(path, line)
     return value
+
+
+def pasting_hint(text: str) -> str | None:
+    """For text that does not parse: what a browser or a chat adds, and an editor may not show."""
+    if text.lstrip().startswith("```"):
+        return "remove the ``` lines around it"
+    if space := re.search("(?m)(?:^ *|:)\xa0", text):
+        line = quoted(text[space.start() : space.start() + 30].partition("\n")[0])
+        return f"replace the no-break spaces (U+00A0) outside quotes with plain ones, as in {line}"
+    return None
 
 
 def too_deep(path: PathLike, line: int | None = None) -> Unreadable:

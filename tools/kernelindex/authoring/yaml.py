@@ -10,7 +10,7 @@ from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from kernelindex.authoring.reading import refuse_crowded, too_deep
+from kernelindex.authoring.reading import pasting_hint, refuse_crowded, too_deep
 from kernelindex.values import limits
 from kernelindex.values.errors import InputError
 from kernelindex.values.words import quoted
@@ -46,7 +46,7 @@ def parse_yaml(text: str, path: str) -> list[Any]:
         place = f"{path}:{mark.line + 1}" if mark else path
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         hint = "indent with spaces, and put text that holds `: ` or starts with a symbol in quotes"
-        raise InputError(f"{place}: not YAML: {problem}", hint) from None
+        raise InputError(f"{place}: not YAML: {problem}", pasting_hint(text) or hint) from None
     builder = _Builder(path)
     return [builder.value(document, 0) for document in documents]
 

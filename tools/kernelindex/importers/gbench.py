@@ -105,7 +105,7 @@ def _result(statistic: str, rows: list[Row]) -> Result:
     if len(times) > 1:
         found |= {"mean": statistics.fmean(times), "minimum": min(times), "maximum": max(times)}
     result = Result(timing=timing(statistic, "ns", 0 if rows[0].aggregate else len(rows), **found))
-    for name in rows[0].counters if result.timing else ():
+    for name in sorted(rows[0].counters) if result.timing else ():
         value = statistics.median(row.counters[name] for row in rows if name in row.counters)
         unit = {"bytes_per_second": "bytes_s", "items_per_second": "items_s"}.get(name, "counter")
         result.measurements += measurement(setups.token(name), statistic, unit, value)

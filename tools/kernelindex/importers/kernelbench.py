@@ -117,7 +117,8 @@ def _timed(request: ImportRequest, stats: Node, mean: float | None) -> Result:
 
 def _evaluated(request: ImportRequest, sample: Node) -> Result:
     said = sample["metadata"]
-    log = "".join(f"{k}: {v.value}\n" for k, v in said.entries() if "error" in k or "issue" in k)
+    lines = (f"{k}: {v.value}\n" for k, v in said.entries() if "error" in k or "issue" in k)
+    log = "".join(sorted(lines))
     compiled, correct = sample["compiled"].flag(), sample["correctness"].flag()
     if compiled and correct:
         result = _timed(request, sample["runtime_stats"], sample["runtime"].positive())
