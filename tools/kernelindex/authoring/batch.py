@@ -70,7 +70,7 @@ class Batch:
         try:
             digest, data = _encoded(manifest)
         except Refused as refused:
-            faults = refused.findings
+            faults = list(refused.findings)
             raise refusal([origin.place(each) for each in faults] if origin else faults) from None
         self.drafts.setdefault(digest, Draft(Record(digest, manifest), data, origin))
         return digest
