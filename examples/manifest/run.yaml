@@ -46,7 +46,7 @@
     metadata: {name: my-b200}
     spec:
       hardware: {vendor: nvidia, product: NVIDIA B200, architecture: sm_100}
-      software: {cudaToolkit: "12.8"}
+      software: {cudaToolkit: "12.8", framework: {name: pytorch, version: "2.8.0"}}
   run:
     metadata: {name: my-softmax-run}
     spec:

@@ -149,6 +149,11 @@ def test_a_huge_record_is_refused_within_a_gibibyte(ledger, tmp_path, value):
     assert "the record is over the limit of 1 MiB" in done.stdout + done.stderr
 
 
+def test_a_time_without_its_unit_is_told_of_units(add):
+    result = add(EXAMPLE.replace("0.008 ms", "0.008"), name="a.yaml")
+    assert "a time with its unit" in result.out + result.err
+
+
 def test_names_reach_held_records_and_a_bundle_names_its_project(add, ledger):
     *parts, run = support.run_with_parts()
     ledger.put(*parts)

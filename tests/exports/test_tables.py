@@ -26,6 +26,7 @@ COLUMNS = [
     "dtype",
     "hardware",
     "harness",
+    "protocol",
     "metric",
     "statistic",
     "better",

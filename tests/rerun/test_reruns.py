@@ -150,10 +150,12 @@ def test_a_retired_key_keeps_its_reruns_and_a_revoked_one_loses_them(ledger, kit
         attach(view, Claim(view, view.find(claim)), kit.measurement(5000), signer, False, False)
     listed = ledger.path / ".github/allowed_signers"
     listed.write_text(listed.read_text().replace("lab ", 'lab valid-before="20210101Z",', 1))
+    assert "voids" not in ledger.ki("validate").out
     ledger.commit()
     assert evidence(ledger, claim) == "verified"
     assert "not valid on" in ledger.ki("rerun", claim, *key.flags).err
     key.list_in(ledger, "revoked_keys")
+    assert "this voids 1 published Rerun" in ledger.ki("validate").out
     ledger.commit()
     assert (evidence(ledger, claim), ledger.findings()) == ("reproducible", [])
 

@@ -14,7 +14,7 @@ def test_only_a_run_that_beat_all_before_it_is_listed(ledger):
     assert history.keys() == {
         *("group", "comparisonKey", "operation", "workload", "hardware", "harness", "metric"),
         *("better", "records", "groupSize", "caveats"),
-        *("workloadDigest", "protocolDigest", "environmentDigest"),
+        *("protocol", "workloadDigest", "protocolDigest", "environmentDigest"),
     }
     assert [(e["run"], e["gain"], e["until"], e["rank"]) for e in history["records"]] == [
         (runs[0], None, "2026-01-03T00:00:00Z", 3),

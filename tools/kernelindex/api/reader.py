@@ -3,6 +3,7 @@
 import os
 import pickle
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -121,8 +122,11 @@ class Reader:
         return self._quickly(lambda: show_named(self.standings, record))
 
     def rank(self, *runs_or_groups: str, best: bool = False) -> Table:
-        """One group's table. With `best`, only each implementation's best run is listed."""
-        return self._quickly(lambda: self._table(self._one_group(runs_or_groups), best))
+        """One group's table. With `best`, only each implementation's best run is listed.
+
+        A Ranking, named alone, gives its table as it was frozen.
+        """
+        return self._quickly(lambda: self._named_table(runs_or_groups, best))
 
     def rank_all(self, *, best: bool = False) -> list[Table]:
         tables = self.standings.tables()
@@ -130,7 +134,18 @@ class Reader:
             list(map(self.standings.best_table, self.standings.groups())) if best else tables
         )
 
-    def _table(self, group: Group, best: bool) -> Table:
+    def _named_table(self, named: tuple[str, ...], best: bool) -> Table:
+        try:
+            group = self._one_group(named)
+        except names.NotHeld as unknown:
+            from kernelindex.queries.frozen import frozen_table
+
+            with suppress(names.NotHeld):
+                if len(named) == 1 and not best:
+                    return frozen_table(
+                        self.standings, names.resolve(self.view, named[0], "rankings")
+                    )
+            raise unknown
         return self.standings.best_table(group) if best else self.standings.table(group)
 
     def _one_group(self, named: tuple[str, ...]) -> Group:

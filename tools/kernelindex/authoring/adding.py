@@ -32,7 +32,7 @@ def batch_of(view: View, manifests: Iterable[Typed]) -> Batch:
         linker.add(*each)
     if linker.faults:
         raise refusal(sorted(linker.faults, key=lambda found: (found.path, found.line or 0)))
-    linker.batch.notes += _namesakes(view, linker.batch)
+    linker.batch.notes += _namesakes(view, linker.batch) + _uncredited(view, linker.batch)
     return linker.batch
 
 
@@ -50,6 +50,17 @@ def _namesakes(view: View, batch: Batch) -> list[str]:
         if not view.get("runs", run.digest)
         for _, other in by_name(view, run.metadata["name"], ("runs",))[:3]
         if not view.corrections.standing(other)
+    ]
+
+
+def _uncredited(view: View, batch: Batch) -> list[str]:
+    """kernelindex.com's bundle form has no place for a Source."""
+    specs = [(draft.record.kind, draft.record.spec) for draft in batch.drafts.values()]
+    named = {spec["sourceNative"]["source"] for _, spec in specs if "sourceNative" in spec}
+    held = {spec["slug"] for kind, spec in specs if kind == "Source"} | view.sources.keys()
+    return [
+        f"No Source {slug} is held, so its runs show no credit or terms: `ki add` that record too."
+        for slug in sorted(named - held)
     ]
 
 

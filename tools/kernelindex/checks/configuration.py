@@ -1,13 +1,17 @@
 from collections.abc import Iterator
 
 from kernelindex.checks.context import Context
+from kernelindex.rules import instants, signatures
 from kernelindex.rules.signers import ALLOWED_SIGNERS, REVOKED_KEYS, Signers
 from kernelindex.storage.config import FILE, parse_config
 from kernelindex.storage.view import View
 from kernelindex.values.errors import InputError
 from kernelindex.values.findings import Finding, Severity
 from kernelindex.values.plugins import registered
-from kernelindex.values.words import suggestion
+from kernelindex.values.records import short
+from kernelindex.values.words import count, suggestion
+
+_KEY_FILES = (ALLOWED_SIGNERS, REVOKED_KEYS)
 
 
 def check(context: Context) -> Iterator[Finding]:
@@ -15,13 +19,32 @@ def check(context: Context) -> Iterator[Finding]:
     merged a slip in them would block every change, or void a runner's Reruns."""
     view = context.view
     yield from _settings(view)
-    for path, line in Signers(*map(view.proposed, (ALLOWED_SIGNERS, REVOKED_KEYS))).unreadable:
+    proposed = Signers(*map(view.proposed, _KEY_FILES))
+    if changed := [path for path in _KEY_FILES if view.proposed(path) != view.in_base(path)]:
+        yield from _voided(view, proposed, changed[-1])
+    for path, line in proposed.unreadable:
         yield Finding(
             severity=_severity(view, path),
             path=path,
             line=line,
             message="this line cannot be read, so it counts for nothing",
             hint='give one ssh-ed25519 public key a line, with options as valid-before="YYYYMMDDZ"',
+        )
+
+
+def _voided(view: View, proposed: Signers, path: str) -> Iterator[Finding]:
+    voided = []
+    for rerun in view.published.all("reruns"):
+        if key := signatures.signing_key(rerun.manifest):
+            signed = rerun.spec["runner"], key, instants.moment(rerun.spec["at"])
+            if (why := proposed.distrust(*signed)) and not view.signers.distrust(*signed):
+                voided.append(f"{short(rerun.digest)}: {why}")
+    if voided:
+        yield Finding(
+            severity="warning",
+            path=path,
+            message=f"this voids {count(len(voided), 'published Rerun')}, such as {voided[0]}",
+            hint="to retire a key and keep them, set its valid-before to the day after its last",
         )
 
 

@@ -41,5 +41,6 @@ def _dangling(context: Context, record: Record, reference: Reference) -> Finding
         record,
         reference.pointer,
         f"the {wanted} {short(reference.target)} is not held",
-        "add it too; `ki import catalog` has the records of kernelindex.com",
+        "add it too. If it was edited, it has a new digest: delete this file and `ki add` both "
+        "again. If it is kernelindex.com's, `ki import catalog` has it",
     )

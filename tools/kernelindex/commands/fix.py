@@ -30,5 +30,7 @@ def run(args: Namespace) -> Outcome:
     total = (
         f"{'Would mend' if args.dry_run else 'Mended'} {count(len(result['fixed']), 'file')}{left}."
     )
+    if result["fixed"] and not args.dry_run:
+        total += " Next: `git add records`."
     blocks = (terminal.lines(*mends), findings.text(result["findings"]), total)
     return Outcome(result, "\n".join(filter(None, blocks)), not result["findings"])

@@ -24,7 +24,10 @@ from kernelindex.values.results import Difference, Table
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "subjects", nargs="*", metavar="RUN_OR_GROUP", help="a run, group id or comparison key"
+        "subjects",
+        nargs="*",
+        metavar="RUN_OR_GROUP",
+        help="a run, group id, comparison key or Ranking",
     )
     parser.add_argument("--all", action="store_true", help="every group, a table each")
     parser.add_argument(

@@ -6,7 +6,7 @@ for a stranger's kernel, use the rerun workflow.
 
 Examples:
   ki rerun --queue
-  ki rerun 1a2b3c --key runner_key --runner lab-b200 --commit
+  ki rerun 1a2b3c --key ~/.ssh/ki_runner --runner lab-b200 --commit
 """
 
 from argparse import ArgumentParser, Namespace

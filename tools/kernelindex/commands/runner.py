@@ -5,7 +5,7 @@ They are for .github/workflows/rerun.yml and may change with it. By hand, use `k
 Examples:
   ki runner plan --gpu "NVIDIA B200" --runner b200 --limit 8
   ki runner measure 1a2b3c > result.json
-  ki runner sign 1a2b3c result.json --gpu "NVIDIA B200" --runner b200 --key runner_key
+  ki runner sign 1a2b3c result.json --gpu "NVIDIA B200" --runner b200 --key ~/.ssh/ki_runner
 """
 
 import json

@@ -22,6 +22,7 @@ from kernelindex.commands.formatting import add_format, check_format, printed, s
 from kernelindex.exports.formats import runs_csv
 from kernelindex.reports import terminal
 from kernelindex.reports.grid import Grid
+from kernelindex.reports.tables import credit_lines
 from kernelindex.search import grids
 from kernelindex.search.finding import LIMIT
 from kernelindex.search.results import Found
@@ -68,5 +69,8 @@ def _text(args: Namespace, ledger: Ledger, found: Found) -> str:
         warn(summary)
     if args.format == "csv":
         return runs_csv(ledger.standings, groups, state_of(ledger))
-    listed = [grids.group_grid(group).noting(*group["caveats"]) for group in groups]
+    listed = [
+        grids.group_grid(group).noting(*group["caveats"], *credit_lines(group["credits"]))
+        for group in groups
+    ]
     return printed(args, ledger, listed or [Grid(summary, [], [])])

@@ -12,27 +12,19 @@ from kernelindex.values.results import PairComparison, Table
 RUN_COLUMNS = (
     *("run", "group", "rank", "group_size", "value", "unit", "ratio", "ci95_low", "ci95_high"),
     *("name", "project", "revision", "operation", "workload", "dtype", "hardware"),
-    *("harness", "metric", "statistic", "better", "status", "ineligible", "evidence", "disputed"),
-    *(
-        "unchecked",
-        "observed_at",
-        "language",
-        "has_source",
-        "source_held",
-        "license",
-        "source",
-        "source_license",
-    ),
+    *("harness", "protocol", "metric", "statistic", "better", "status", "ineligible", "evidence"),
+    *("disputed", "unchecked", "observed_at", "language", "has_source", "source_held", "license"),
+    *("source", "source_license"),
     *("source_attribution", "source_score", "comparison_key", "implementation_digest"),
     *("workload_digest", "protocol_digest", "environment_digest", "commit", "uncommitted"),
 )
-_SHARED = ("group", "operation", "workload", "hardware", "harness", "metric", "better")
+_SHARED = ("group", "operation", "workload", "hardware", "harness", "protocol", "metric", "better")
 _SIDE = ("run", "name", "rank", "value", "evidence", "disputed")
 _SIDES = [(side, key) for side in ("baseline", "candidate") for key in _SIDE]
 PAIR_COLUMNS = (
     *_SHARED,
     *(f"{side}_{key}" for side, key in _SIDES),
-    *("unit", "speedup", "failed", "commit", "uncommitted"),
+    *("unit", "speedup", "failed", "credits", "commit", "uncommitted"),
 )
 
 
@@ -40,8 +32,14 @@ def run_rows(standings: Standings, tables: Iterable[Table], state: Provenance) -
     """The runs that these tables list, in their order."""
     for table in tables:
         listed = [entry["run"] for entry in (*table["entries"], *table["unranked"])]
+        frozen = {
+            each["run"]: {**each, "group_size": len(table["entries"])}
+            for each in table["entries"]
+            if "ranking" in table
+        }
         for run in standings.view.held("runs", listed):
             row = {**_standing(standings, run), **_description(standings, run), **state}
+            row |= frozen.get(run.digest, {})
             yield {column: row[column] for column in RUN_COLUMNS}
 
 
@@ -95,5 +93,6 @@ def pair_rows(pair: PairComparison, state: Provenance) -> Iterator[Json]:
             "unit": row["baseline"]["unit"],
             "speedup": row["speedup"],
             "failed": row["group"] in pair["failed"],
+            "credits": "; ".join(pair["credits"]) or None,
             **state,
         }

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from kernelindex.queries import notes
+from kernelindex.queries.parts import credits
 from kernelindex.queries.standings import Standings
 from kernelindex.storage import history
 from kernelindex.storage.trees import read_blobs
@@ -38,7 +39,9 @@ def citation(
     standings: Standings, record: Record, commit: str, date: str, published: bool = True
 ) -> Citation:
     view = standings.view
-    title, credit, warnings = view.title(record), None, []
+    title, warnings = view.title(record), []
+    listed = [entry["run"] for entry in record.spec["entries"]] if record.kind == "Ranking" else []
+    runs = [record] if record.kind == "BenchmarkRun" else view.held("runs", listed)
     authors = _authors(view, record)
     if record.kind == "BenchmarkRun":
         parts, summary = standings.parts(record), standings.summary(record)
@@ -50,8 +53,6 @@ def citation(
             or _authors(view, parts.implementation)
             or list(filter(None, [parts.project_name]))
         )
-        if source := parts.source:
-            credit = source.spec.get("attribution") or source.spec["name"]
         if view.corrections.standing(record.digest):
             warnings += [notes.in_words(notes.note(c)) for c in view.corrections.of(record.digest)]
         if summary["disputed"]:
@@ -73,7 +74,7 @@ def citation(
         "date": date,
         "accessed": datetime.now(UTC).date().isoformat(),
         "url": _url(view, record, commit),
-        "credit": credit,
+        "credit": "; ".join(credits(map(standings.parts, runs))) or None,
         "warnings": warnings,
     }
 

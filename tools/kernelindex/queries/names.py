@@ -1,6 +1,7 @@
 """From what a user types to a record or a group."""
 
 import re
+from difflib import get_close_matches
 
 from kernelindex.rules.groups import Group, group_of
 from kernelindex.storage.view import View
@@ -55,6 +56,26 @@ def require(view: View, folder: str, digest: str) -> Record:
     raise Refused(
         f"{path_of(folder, digest)} is damaged", "`ki validate` says how, and how to mend it"
     )
+
+
+def resolve_project(view: View, text: str) -> Record:
+    """By its title too, which is all that tables show of it."""
+    try:
+        return resolve(view, text, "projects")
+    except NotHeld as unknown:
+        titles = [(view.title(each), each) for each in view.all("projects")]
+        found = [each for title, each in titles if title.casefold() == text.strip().casefold()]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            listed = ", ".join(view.metadata(each)["name"] for each in found[:8])
+            raise InputError(
+                f"{quoted(text)} names {len(found)} projects", f"use {listed}"
+            ) from None
+        close = get_close_matches(text, [title for title, _ in titles], 1)
+        raise NotHeld(
+            unknown.message, f"did you mean {quoted(close[0])}?" if close else _HOW
+        ) from None
 
 
 def resolve_group(view: View, text: str) -> Group:

@@ -6,8 +6,8 @@ from statistics import geometric_mean
 
 from kernelindex.queries import caveats
 from kernelindex.queries.compare import compare_runs, group_differences
-from kernelindex.queries.names import NotHeld, resolve
-from kernelindex.queries.parts import project_of
+from kernelindex.queries.names import NotHeld, resolve, resolve_project
+from kernelindex.queries.parts import credits, project_of
 from kernelindex.queries.standings import Standings
 from kernelindex.rules import instants
 from kernelindex.rules.groups import Group
@@ -49,9 +49,7 @@ def side_runs(view: View, text: str) -> list[Record]:
     try:
         record, provider, revision = resolve(view, text, "implementations", "projects"), "", ""
     except NotHeld:
-        rest, _, revision = text.partition("@")
-        project, _, provider = rest.partition("/")
-        record = resolve(view, project, "projects")
+        record, provider, revision = _project(view, text)
     implementations = [record] if record.folder == "implementations" else _of_project(view, record)
     chosen = [each for each in implementations if _is(each, provider, revision)]
     if not chosen and (provider or revision):
@@ -62,6 +60,15 @@ def side_runs(view: View, text: str) -> list[Record]:
             f"no implementation matches {text}", f"the project has: {', '.join(known[:12])}"
         )
     return [run for each in chosen for run in view.runs(implementation=each.digest)]
+
+
+def _project(view: View, text: str) -> tuple[Record, str, str]:
+    try:
+        return resolve_project(view, text), "", ""  # a title may hold / or @
+    except NotHeld:
+        rest, _, revision = text.partition("@")
+        project, _, provider = rest.partition("/")
+        return resolve_project(view, project), provider, revision
 
 
 def _of_project(view: View, project: Record) -> list[Record]:
@@ -129,6 +136,7 @@ def compare_sides(
         ],
         "failed": failed,
         "caveats": list(dict.fromkeys(notes)),
+        "credits": credits(standings.parts(s[g][0]) for s in (baseline, candidate) for g in shared),
     }
 
 

@@ -1,5 +1,6 @@
 """A run with the records that it refers to, and the words for each."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from kernelindex.rules import units
@@ -90,6 +91,11 @@ class Parts:
         return f"{harness['name']} {harness.get('version', '')}".strip()
 
     @property
+    def protocol_name(self) -> str:
+        held = self.protocol
+        return str(self.view.metadata(held)["name"]) if held else short(self.group.protocol)
+
+    @property
     def comparison_key(self) -> str | None:
         return self.group.comparison_key(self.workload.spec) if self.workload else None
 
@@ -104,9 +110,15 @@ class Parts:
             "workload": self.workload_name,
             "hardware": self.product or f"environment {short(self.group.environment)}",
             "harness": self.harness,
+            "protocol": self.protocol_name,
             "metric": self.group.metric,
             "better": units.better(self.measured.unit) if self.measured else None,
         }
+
+
+def credits(runs: Iterable[Parts]) -> list[str]:
+    sources = [source.spec for each in runs if (source := each.source)]
+    return sorted({spec.get("attribution") or spec["name"] for spec in sources})
 
 
 def project_of(view: View, implementation: Record) -> Record | None:

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from kernelindex.queries import caveats
-from kernelindex.queries.parts import Parts
+from kernelindex.queries.parts import Parts, credits
 from kernelindex.queries.reruns import judge
 from kernelindex.rules import evidence, ranking
 from kernelindex.rules.corrections import oldest_first
@@ -116,6 +116,7 @@ class Standings:
             "entries": entries,
             "unranked": unranked,
             "caveats": caveats.of_table(parts, entries),
+            "credits": credits(map(self.parts, runs)),
         }
 
     def entry(self, run: Record) -> Entry | None:
@@ -133,6 +134,7 @@ class Standings:
             "workload": table["workload"],
             "hardware": table["hardware"],
             "harness": table["harness"],
+            "protocol": table["protocol"],
             "unchecked": caveats.unchecked(parts),
             "disputed": self.evidence(run)[1],
             "shown": _shown(parts),

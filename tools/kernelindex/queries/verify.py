@@ -79,7 +79,7 @@ def _problem(view: View, commit: str | None, record: Record | None) -> str | Non
     tip, branch = view.lineage.tip, view.config.branch
     if commit is None:
         more = "git fetch --unshallow" if view.repo.shallow else "git fetch"
-        return f"this clone lacks that commit: run `{more}`, or is it of another ledger?"
+        return f"this clone lacks that commit: run `{more}`, unless it is of another ledger"
     if tip is None or not view.repo.is_ancestor(commit, tip):
         return f"commit {short(commit)} is not on the published branch, {branch}"
     if record is None:

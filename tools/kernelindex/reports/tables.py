@@ -1,5 +1,6 @@
 """The grids of `rank` and `compare`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import cast
 
@@ -11,6 +12,7 @@ from kernelindex.values.results import (
     Entry,
     GroupSummary,
     PairComparison,
+    Placement,
     RunComparison,
     RunSummary,
     Table,
@@ -26,9 +28,24 @@ def group_title(group: GroupSummary) -> str:
 def group_line(group: GroupSummary) -> str:
     metric = " ".join(reversed(group["metric"].split(":")[:2]))
     direction = f", {group['better']} is better" if group["better"] else ""
-    return (
-        f"Group {short(group['group'])}: {'no metric' if metric == 'none' else metric}{direction}."
-    )
+    measured = f"{'no metric' if metric == 'none' else metric}{direction}"
+    return f"Group {short(group['group'])}: {measured}. Protocol: {group['protocol']}."
+
+
+def methods(rows: Sequence[GroupSummary | Placement]) -> list[str]:
+    """Each row's harness, or its protocol where the rows use that harness in several ways."""
+    ways = Counter(harness for harness, _ in {(row["harness"], row["protocol"]) for row in rows})
+    return [row["protocol"] if ways[row["harness"]] > 1 else row["harness"] for row in rows]
+
+
+def credit_lines(credits: Sequence[str]) -> list[str]:
+    return [f"Source: {credit.removesuffix('.')}." for credit in credits]
+
+
+def short_reasons(reasons: Sequence[str]) -> str:
+    """For a cell. That a failed run has no time goes without saying."""
+    failed = any(reason.startswith("STATUS_") for reason in reasons)
+    return ", ".join(each for each in reasons if not failed or each != "MISSING_PRIMARY_METRIC")
 
 
 def times(ratio: float) -> str:
@@ -70,7 +87,7 @@ def rank_grid(table: Table) -> Grid:
         Column("run"): [short(entry["run"]) for entry in entries],
     }
     notes = [group_line(table), *map(not_ranked, table["unranked"]), *table["caveats"]]
-    return by_column(group_title(table), columns, notes)
+    return by_column(group_title(table), columns, notes + credit_lines(table["credits"]))
 
 
 def _interval(entry: Entry) -> str:
@@ -134,7 +151,7 @@ def _pair_grid(pair: PairComparison) -> Grid:
         return differences_grid(title, pair["subjects"], pair["differences"], [unshared])
     settings = {
         "hardware": [row["hardware"] for row in rows],
-        "harness": [row["harness"] for row in rows],
+        "harness": methods(rows),
         "metric": [row["metric"] for row in rows],
     }
     context = {Column(name): cells for name, cells in settings.items() if len(set(cells)) > 1}
@@ -154,6 +171,8 @@ def _pair_grid(pair: PairComparison) -> Grid:
     notes += [
         f"Geometric mean of {name}: {times(mean)}." for name, mean in pair["geometricMeans"].items()
     ]
+    if (mixed := len({row["protocolDigest"] for row in rows})) > 1:
+        notes.append(f"The rows are of {mixed} protocols; --protocol NAME keeps one.")
     notes += [
         f"{candidate} loses {len(pair['losses']):,} of {count(len(rows), 'shared group')}.",
         unshared,
@@ -167,7 +186,7 @@ def _pair_grid(pair: PairComparison) -> Grid:
     title = (
         f"{candidate} (candidate) against {baseline} (baseline); above 1× the candidate is better"
     )
-    return by_column(title, columns, notes + pair["caveats"])
+    return by_column(title, columns, notes + pair["caveats"] + credit_lines(pair["credits"]))
 
 
 def _marked(entry: Entry) -> str:

@@ -2,7 +2,7 @@
 
 from kernelindex.reports import findings, terminal
 from kernelindex.reports.grid import Column, Grid
-from kernelindex.reports.tables import times
+from kernelindex.reports.tables import methods, short_reasons, times
 from kernelindex.values.records import short
 from kernelindex.values.results import Placement, Written
 from kernelindex.values.words import count
@@ -25,7 +25,7 @@ def _runs(runs: list[Placement]) -> Grid:
         "operation": [run["operation"] for run in shown],
         "workload": [run["workload"] for run in shown],
         "hardware": [run["hardware"] for run in shown],
-        "harness": [run["harness"] for run in shown],
+        "harness": methods(runs)[:_MOST_RUNS],
         "implementation": [run["name"] for run in shown],
     }
     # What all rows share is said once, above them.
@@ -53,7 +53,7 @@ def _runs(runs: list[Placement]) -> Grid:
 
 def _standing(run: Placement) -> str:
     if run["rank"] is None or run["ratio"] is None:
-        return f"not ranked: {', '.join(run['ineligible'])}"
+        return f"not ranked: {short_reasons(run['ineligible'])}"
     if run["groupSize"] == 1:
         return "rank 1 of 1, alone in its group"
     gap = f", {times(run['ratio'])} behind the leader" if run["rank"] > 1 else ""

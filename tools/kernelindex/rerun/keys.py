@@ -32,7 +32,10 @@ class Runner:
             line = public.public_bytes(
                 serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH
             ).decode()
-            hint = f"use a current key. To list this one, merge this line into {ALLOWED_SIGNERS}:"
+            hint = (
+                f"use a current key. To list this one, merge this line into {ALLOWED_SIGNERS} on "
+                f"the remote's {view.config.branch}, and pull:"
+            )
             listing = f'{name} namespaces="{signatures.NAMESPACE},git" {line}'
             raise Refused(f"{name} may not sign: {why}", f"{hint}\n{listing}")
 

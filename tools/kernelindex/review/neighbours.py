@@ -12,6 +12,9 @@ from kernelindex.storage.view import View
 from kernelindex.values.records import Record
 from kernelindex.values.results import Difference
 
+_MOST_FIELDS = 10
+"""An operation that differs in more is another operation, not a slip in typing this one."""
+
 
 class Neighbours:
     """Looks among the groups of the same workload, else of the same operation, else of the
@@ -49,7 +52,9 @@ class Neighbours:
                 for other in self._published.view.all("operations")
                 if other.digest in self._ranked and other.spec["family"] == operation.spec["family"]
             )
-            self._likest[operation.digest] = nearest(operation, kin)
+            found = nearest(operation, kin)
+            alike = found and len(found[1]) <= _MOST_FIELDS
+            self._likest[operation.digest] = found if alike else None
         return self._likest[operation.digest]
 
     @cached_property

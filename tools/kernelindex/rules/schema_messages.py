@@ -56,7 +56,7 @@ def _reworded(error: Any) -> Iterator[tuple[list[str], str, str]]:
                 yield [], f"{how_many} one of {names} is needed", f"give {how_many} one"
         case "type":
             wanted = " or ".join(_TYPES[t] for t in ([rule] if isinstance(rule, str) else rule))
-            yield [], f"{found} is not {wanted}", _type_hint(rule, value, wanted)
+            yield [], f"{found} is not {wanted}", _type_hint(error, wanted)
         case "enum":
             yield [], f"{found} is not allowed here", suggestion(str(value), rule)
         case "const":
@@ -76,9 +76,12 @@ def _reworded(error: Any) -> Iterator[tuple[list[str], str, str]]:
             yield [], error.message, "see the kind's file in schemas/"
 
 
-def _type_hint(rule: Any, value: Any, wanted: str) -> str:
+def _type_hint(error: Any, wanted: str) -> str:
+    rule, value = error.validator_value, error.instance
     if value is None:
         return "give a value, or leave the field out"
     if rule == "string" and isinstance(value, int | float):
         return 'put it in quotes, as it was written: unquoted, "12.10" is read as the number 12.1'
+    if error.schema.get("description", "").startswith("Whole nanoseconds"):
+        return "write whole nanoseconds or, for `ki add`, a time with its unit, such as 0.008 ms"
     return f"write {wanted}"

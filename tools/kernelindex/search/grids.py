@@ -12,7 +12,7 @@ def group_grid(group: FoundGroup, most: int | None = None) -> Grid:
     """With at most that many rows."""
     listed: list[tuple[str, RunSummary]] = [
         *((f"{entry['rank']} of {group['groupSize']}", entry) for entry in group["entries"]),
-        *((", ".join(entry["reasons"]), entry) for entry in group["unranked"]),
+        *((tables.short_reasons(entry["reasons"]), entry) for entry in group["unranked"]),
     ]
     runs = [run for _, run in listed[:most]]
     code = [group["code"][run["run"]] for run in runs]

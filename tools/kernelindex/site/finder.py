@@ -5,6 +5,7 @@ from typing import NamedTuple
 import orjson
 
 from kernelindex.problems import spelling
+from kernelindex.reports.tables import methods
 from kernelindex.search.facts import FILTERS, Facts, facts_of, order_of
 from kernelindex.search.query import choices
 from kernelindex.site.contents import Contents, Listing, Row
@@ -49,7 +50,8 @@ class Finder:
         return [(f"{name}:{_typed(each)}", each) for each in ordered]
 
     def script(self) -> bytes:
-        groups = [self._group(group) for group in self._groups]
+        ways = methods([group.table for group in self._groups])
+        groups = list(map(self._group, self._groups, ways))
         data = {
             "filters": {name: choices(name) for name in FILTERS},
             "dtypes": spelling.DTYPES,
@@ -58,9 +60,9 @@ class Finder:
         }
         return b"window.ledgerRuns = " + orjson.dumps(data) + b";\n"
 
-    def _group(self, group: Listing) -> Json:
+    def _group(self, group: Listing, method: str) -> Json:
         table = group.table
-        about = (table["hardware"], table["workload"], table["harness"])
+        about = (table["hardware"], table["workload"], method)
         metric = metric_words(table["metric"])
         return {
             "id": group.id.removeprefix("sha256:"),

@@ -65,6 +65,8 @@ class GroupSummary(TypedDict):
     workload: str
     hardware: str
     harness: str
+    protocol: str
+    """Its name, which tells two ways of using one harness apart."""
     metric: str
     better: str | None
     """`lower`, `higher`, or None for a unit that is not known."""
@@ -75,6 +77,12 @@ class Table(GroupSummary):
     entries: list[Entry]
     unranked: list[Unranked]
     caveats: list[str]
+    credits: list[str]
+    """The sources that its runs were copied from, as each asks to be named."""
+
+
+class FrozenTable(Table):
+    ranking: str
 
 
 class Placement(TypedDict):
@@ -84,6 +92,7 @@ class Placement(TypedDict):
     workload: str
     hardware: str
     harness: str
+    protocol: str
     unchecked: bool
     disputed: bool
     shown: str
@@ -115,8 +124,8 @@ class Written(TypedDict):
     dryRun: bool
 
 
-class Frozen(Written, Table):
-    ranking: str
+class Frozen(Written, FrozenTable):
+    pass
 
 
 class Note(TypedDict):
@@ -229,6 +238,7 @@ class PairComparison(TypedDict):
     failed: list[str]
     """Groups past `fail_if_slower`, or in which the candidate has only failed runs."""
     caveats: list[str]
+    credits: list[str]
 
 
 class Citation(TypedDict):
