@@ -106,13 +106,13 @@ def test_csv_of_two_implementations(ledger):
         ledger.add_run(ns, parts=[implementation(name)])
     [row] = rows(ledger.ki("compare", "old", "new", "--format", "csv").out)
     assert list(row) == [
-        *("group", "operation", "workload", "hardware", "harness", "metric", "better"),
+        *("group", "operation", "workload", "hardware", "harness", "protocol", "metric", "better"),
         *(
             f"{side}_{key}"
             for side in ("baseline", "candidate")
             for key in ("run", "name", "rank", "value", "evidence", "disputed")
         ),
-        *("unit", "speedup", "failed", "commit", "uncommitted"),
+        *("unit", "speedup", "failed", "credits", "commit", "uncommitted"),
     ]
     assert (row["baseline_value"], row["candidate_value"], row["speedup"]) == (
         "6000",
