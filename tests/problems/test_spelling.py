@@ -1,6 +1,7 @@
 import pytest
 
 from kernelindex.problems import spelling
+from kernelindex.rules.units import nanoseconds
 
 
 def test_words():
@@ -9,8 +10,8 @@ def test_words():
     assert spelling.token("Flash-Infer.py") == "flash_infer_py"
     assert [spelling.dtype(d) for d in ("bfloat16", "half", "int32")] == ["bf16", "fp16", "int32"]
     assert spelling.language("cuda_cpp") == "cuda"
-    assert spelling.nanoseconds(0.03628849983215332) == 36288
-    assert spelling.nanoseconds(0.0000025) == 3
+    assert nanoseconds(0.03628849983215332, "ms") == 36288
+    assert nanoseconds(0.0000025, "ms") == 3
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from kernelindex.api.reader import PathLike, Reader
 from kernelindex.queries.names import resolve
 from kernelindex.storage.view import View
 from kernelindex.values.errors import InputError
+from kernelindex.values.limits import TIMEOUT_SECONDS
 from kernelindex.values.records import Json
 from kernelindex.values.results import Fixed, Frozen, Written
 
@@ -83,7 +84,7 @@ class Writer(Reader):
         workloads: Sequence[str] = (),
         project: str | None = None,
         license: str | None = None,
-        timeout: float = 300,
+        timeout: float = TIMEOUT_SECONDS,
         dry_run: bool = False,
     ) -> Written:
         """Runs the problem's and the solution's code. `workloads` are uuids; none means all."""
@@ -110,7 +111,7 @@ class Writer(Reader):
         key: PathLike | None = None,
         runner: str | None = None,
         device: str | None = None,
-        timeout: float = 300,
+        timeout: float = TIMEOUT_SECONDS,
         commit: bool = False,
         dry_run: bool = False,
     ) -> "Reran":

@@ -8,13 +8,13 @@ Examples:
 from argparse import ArgumentParser, Namespace
 
 from kernelindex.commands.common import Outcome, add_dry_run, open_ledger, wrote
-from kernelindex.commands.correcting import choices
+from kernelindex.rules.schemas import enum_of
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN")
     parser.add_argument(
-        "--type", required=True, choices=choices("Attestation", "type"), help="what you found"
+        "--type", required=True, choices=enum_of("Attestation", "type"), help="what you found"
     )
     parser.add_argument("--text", required=True, help="the note")
     parser.add_argument("--measured", metavar="DURATION", help="the time that you measured")

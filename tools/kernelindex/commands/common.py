@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from kernelindex.api import Ledger
 from kernelindex.commands.console import Outcome, warn
+from kernelindex.values.limits import TIMEOUT_SECONDS
 from kernelindex.values.results import Written
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "add_at",
     "add_base",
     "add_dry_run",
+    "add_timeout",
     "open_ledger",
     "warn",
     "warn_of_damage",
@@ -31,6 +33,11 @@ def add_dry_run(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--dry-run", action="store_true", help="check and report, but write nothing"
     )
+
+
+def add_timeout(parser: ArgumentParser) -> None:
+    about = f"seconds a process (default: {TIMEOUT_SECONDS})"
+    parser.add_argument("--timeout", type=float, default=TIMEOUT_SECONDS, metavar="S", help=about)
 
 
 def open_ledger(args: Namespace) -> Ledger:

@@ -4,11 +4,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from kernelindex.commands.common import add_dry_run
-from kernelindex.rules.schemas import schema
-
-
-def choices(kind: str, field: str) -> list[str]:
-    return list(schema(kind)["properties"]["spec"]["properties"][field]["enum"])
+from kernelindex.rules.schemas import enum_of
 
 
 def add_explanation(parser: ArgumentParser, reason: str | None = None) -> None:
@@ -16,7 +12,7 @@ def add_explanation(parser: ArgumentParser, reason: str | None = None) -> None:
     about = "why" + (f" (default: {reason})" if reason else "")
     parser.add_argument(
         "--reason",
-        choices=choices("Correction", "reason"),
+        choices=enum_of("Correction", "reason"),
         default=reason,
         required=not reason,
         help=about,

@@ -11,7 +11,7 @@ Examples:
 
 from argparse import ArgumentParser, Namespace
 
-from kernelindex.commands.common import Outcome, add_dry_run, open_ledger, wrote
+from kernelindex.commands.common import Outcome, add_dry_run, add_timeout, open_ledger, wrote
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--workload", action="append", default=[], metavar="UUID", help="only this one; may repeat")
     add("--project", metavar="NAME", help="whose kernel it is")
     add("--license", metavar="SPDX", help="of the solution's source, which the ledger will hold")
-    add("--timeout", type=float, default=300, metavar="S", help="seconds a process (default: 300)")
+    add_timeout(parser)
     add_dry_run(parser)
 
 

@@ -13,7 +13,7 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from kernelindex.commands.common import Outcome, add_at, add_dry_run, open_ledger
+from kernelindex.commands.common import Outcome, add_at, add_dry_run, add_timeout, open_ledger
 from kernelindex.reports import terminal
 from kernelindex.reports.grid import Column, Grid
 from kernelindex.values.errors import InputError
@@ -35,7 +35,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--key", metavar="FILE", help="the runner's Ed25519 private key")
     add("--runner", metavar="NAME", help="as in .github/allowed_signers")
     add("--device", metavar="D", help="cuda, cuda:N or cpu (default: as the claim)")
-    add("--timeout", type=float, default=300, metavar="S", help="seconds a process (default: 300)")
+    add_timeout(parser)
     add("--commit", action="store_true", help="commit the new records, signed with the key")
     add("--gpu", metavar="PRODUCT", help='the queue for another machine, as in "NVIDIA B200"')
     add_at(parser)

@@ -8,11 +8,11 @@ from kernelindex.importers import setups, shapeless
 from kernelindex.importers.builder import Builder, Result
 from kernelindex.importers.documents import files
 from kernelindex.importers.fields import Node, fault
-from kernelindex.importers.measuring import instant, measurement, nanoseconds, timing
+from kernelindex.importers.measuring import instant, measurement, timing
 from kernelindex.importers.request import ImportRequest
 from kernelindex.importers.tables import read_table
 from kernelindex.importers.unit_names import metric_in, unit_named
-from kernelindex.rules.units import NANOSECONDS, SYMBOLS
+from kernelindex.rules.units import NANOSECONDS, SYMBOLS, nanoseconds
 from kernelindex.values.records import Json
 
 SUITE = "liger-kernel"

@@ -1,16 +1,11 @@
 """A harness's numbers and times, as a run holds them."""
 
-import math
 import re
 
 from kernelindex.importers.fields import Node
 from kernelindex.importers.options import read_timestamp
-from kernelindex.rules.units import NANOSECONDS
+from kernelindex.rules.units import nanoseconds
 from kernelindex.values.records import Json, stated
-
-
-def nanoseconds(value: float, unit: str) -> int:
-    return math.floor(value * NANOSECONDS[unit] + 0.5)
 
 
 def timing(

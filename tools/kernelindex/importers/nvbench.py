@@ -7,8 +7,9 @@ from kernelindex.importers import setups, shapeless
 from kernelindex.importers.builder import Builder, Result
 from kernelindex.importers.documents import files, read_document
 from kernelindex.importers.fields import Node
-from kernelindex.importers.measuring import measurement, nanoseconds, timing
+from kernelindex.importers.measuring import measurement, timing
 from kernelindex.importers.request import ImportRequest
+from kernelindex.rules.units import nanoseconds
 from kernelindex.values.logs import without_homes
 from kernelindex.values.records import Json
 from kernelindex.values.words import clip

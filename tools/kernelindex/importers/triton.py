@@ -9,12 +9,12 @@ from kernelindex.importers import setups, shapeless
 from kernelindex.importers.builder import Builder, Result
 from kernelindex.importers.documents import files
 from kernelindex.importers.fields import Node
-from kernelindex.importers.measuring import measurement, nanoseconds, timing
+from kernelindex.importers.measuring import measurement, timing
 from kernelindex.importers.request import ImportRequest
 from kernelindex.importers.tables import Table, read_table
 from kernelindex.importers.triton_columns import Column, providers, sizes
 from kernelindex.importers.unit_names import metric_in
-from kernelindex.rules.units import NANOSECONDS
+from kernelindex.rules.units import NANOSECONDS, nanoseconds
 from kernelindex.values.records import Json
 
 HARNESS = setups.Harness(

@@ -1,6 +1,5 @@
-"""How a harness's words and numbers are spelled in records, so that equal things hash equally."""
+"""How a harness's words are spelled in records, so that equal things hash equally."""
 
-import math
 import re
 from hashlib import sha256
 
@@ -61,10 +60,6 @@ def dtype(text: str) -> str:
 
 def language(text: str) -> str:
     return "cuda" if text.lower() == "cuda_cpp" else token(text)
-
-
-def nanoseconds(milliseconds: float) -> int:
-    return math.floor(milliseconds * 1e6 + 0.5)
 
 
 def vendor(product: str) -> str:

@@ -38,6 +38,12 @@ def methods(rows: Sequence[GroupSummary | Placement]) -> list[str]:
     return [row["protocol"] if ways[row["harness"]] > 1 else row["harness"] for row in rows]
 
 
+def shared_and_varying(columns: dict[str, list[str]]) -> tuple[list[str], dict[str, list[str]]]:
+    """What all rows share, to be said once; and the columns that are left."""
+    shared = [cells[0] for cells in columns.values() if len(set(cells)) == 1]
+    return shared, {name: cells for name, cells in columns.items() if len(set(cells)) > 1}
+
+
 def credit_lines(credits: Sequence[str]) -> list[str]:
     return [f"Source: {credit.removesuffix('.')}." for credit in credits]
 
@@ -154,13 +160,12 @@ def _pair_grid(pair: PairComparison) -> Grid:
         "harness": methods(rows),
         "metric": [row["metric"] for row in rows],
     }
-    context = {Column(name): cells for name, cells in settings.items() if len(set(cells)) > 1}
-    common = [cells[0] for cells in settings.values() if len(set(cells)) == 1]
+    common, varying = shared_and_varying(settings)
     marks = dict.fromkeys(pair["losses"], "loss") | dict.fromkeys(pair["failed"], "FAILED")
     columns = {
         Column("operation"): [row["operation"] for row in rows],
         Column("workload"): [row["workload"] for row in rows],
-        **context,
+        **{Column(name): cells for name, cells in varying.items()},
         Column("baseline", True): [_marked(row["baseline"]) for row in rows],
         Column("candidate", True): [_marked(row["candidate"]) for row in rows],
         Column("speedup", True): [times(row["speedup"]) for row in rows],

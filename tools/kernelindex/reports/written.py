@@ -2,7 +2,7 @@
 
 from kernelindex.reports import findings, terminal
 from kernelindex.reports.grid import Column, Grid
-from kernelindex.reports.tables import methods, short_reasons, times
+from kernelindex.reports.tables import methods, shared_and_varying, short_reasons, times
 from kernelindex.values.records import short
 from kernelindex.values.results import Placement, Written
 from kernelindex.values.words import count
@@ -28,11 +28,10 @@ def _runs(runs: list[Placement]) -> Grid:
         "harness": methods(runs)[:_MOST_RUNS],
         "implementation": [run["name"] for run in shown],
     }
-    # What all rows share is said once, above them.
-    shared = [cells[0] for cells in setting.values() if len(set(cells)) == 1]
+    shared, varying = shared_and_varying(setting)
     columns = {
         "run": [short(run["run"]) for run in shown],
-        **{name: cells for name, cells in setting.items() if len(set(cells)) > 1},
+        **varying,
         "value": [run["shown"] for run in shown],
         "standing": [_standing(run) + ", DISPUTED" * run["disputed"] for run in shown],
     }

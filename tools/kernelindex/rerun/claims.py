@@ -3,10 +3,11 @@
 from kernelindex.problems.rebuilding import NotRerunnable, Problem, rebuild
 from kernelindex.queries.parts import Parts
 from kernelindex.rerun import choosing, machine, measurements
-from kernelindex.rerun.harness import TIMEOUT_SECONDS, RunnerFault
+from kernelindex.rerun.harness import RunnerFault
 from kernelindex.rerun.measurements import Measurement
 from kernelindex.rules.references import dig
 from kernelindex.storage.view import View
+from kernelindex.values.limits import TIMEOUT_SECONDS
 from kernelindex.values.records import Record
 
 

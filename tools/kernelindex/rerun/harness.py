@@ -8,8 +8,6 @@ from kernelindex.problems.rebuilding import Problem
 from kernelindex.values.errors import InputError
 from kernelindex.values.records import Json
 
-TIMEOUT_SECONDS = 300
-
 
 class RunnerFault(InputError):
     """The machine, the harness or the reference failed, which says nothing about the kernel."""

@@ -13,10 +13,10 @@ from kernelindex.problems.rebuilding import rebuild
 from kernelindex.problems.solutions import Solution
 from kernelindex.problems.workloads import DEFAULT_TOLERANCE, Workload
 from kernelindex.rerun import choosing, measurements
-from kernelindex.rerun.harness import TIMEOUT_SECONDS
 from kernelindex.storage import writing
 from kernelindex.storage.view import View
 from kernelindex.values.errors import InputError
+from kernelindex.values.limits import TIMEOUT_SECONDS
 from kernelindex.values.progress import progress
 from kernelindex.values.records import Json, Record, short
 from kernelindex.values.results import Written

@@ -9,7 +9,6 @@ from kernelindex.queries.names import resolve
 from kernelindex.queries.standings import Standings
 from kernelindex.rerun import measurements, sandbox
 from kernelindex.rerun.claims import Claim
-from kernelindex.rerun.harness import TIMEOUT_SECONDS
 from kernelindex.rerun.keys import Runner
 from kernelindex.rerun.measurements import Measurement
 from kernelindex.rules.files import REGULAR, StoredFile
@@ -17,6 +16,7 @@ from kernelindex.storage import writing
 from kernelindex.storage.view import View
 from kernelindex.values.errors import InputError, Refused
 from kernelindex.values.kinds import ARTIFACTS, path_of
+from kernelindex.values.limits import TIMEOUT_SECONDS
 from kernelindex.values.records import short
 
 

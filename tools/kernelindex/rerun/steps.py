@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from kernelindex.queries.names import resolve
 from kernelindex.rerun import handoff, holding
 from kernelindex.rerun.claims import Claim, require_published
-from kernelindex.rerun.harness import TIMEOUT_SECONDS, RunnerFault
+from kernelindex.rerun.harness import RunnerFault
 from kernelindex.rerun.keys import Runner
 from kernelindex.rerun.queue import NEEDS, queue
 from kernelindex.rerun.rerunning import Reran, attach
 from kernelindex.storage.view import View
 from kernelindex.values.errors import InputError
+from kernelindex.values.limits import TIMEOUT_SECONDS
 from kernelindex.values.records import Json
 
 _MATRIX_JOBS = 256

@@ -32,6 +32,11 @@ def compiled(kind: str) -> Callable[[Any], bool]:
     return jsonschema_rs.Draft202012Validator(plain, offline=True).is_valid
 
 
+def enum_of(kind: str, field: str) -> list[str]:
+    """The values that a field of the spec may have."""
+    return list(schema(kind)["properties"]["spec"]["properties"][field]["enum"])
+
+
 def kind_of(manifest: Any) -> str | None:
     kind = manifest.get("kind") if isinstance(manifest, dict) else None
     return kind if isinstance(kind, str) and kind in KINDS else None

@@ -1,5 +1,6 @@
 """Units: which way is better, how a duration is typed, and how a value is shown."""
 
+import math
 import re
 from decimal import ROUND_HALF_UP, Decimal
 from fractions import Fraction
@@ -35,6 +36,10 @@ def better(unit: str) -> str | None:
     if unit in _THROUGHPUT:
         return "higher"
     return "lower" if unit in SYMBOLS else None
+
+
+def nanoseconds(value: float, unit: str) -> int:
+    return math.floor(value * NANOSECONDS[unit] + 0.5)
 
 
 def read_duration(text: str) -> int:

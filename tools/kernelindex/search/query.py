@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kernelindex.problems import spelling
 from kernelindex.rules.evidence import LEVELS
-from kernelindex.rules.schemas import schema
+from kernelindex.rules.schemas import enum_of
 from kernelindex.rules.terms import names, squash
 from kernelindex.search.facts import FILTERS, Facts
 from kernelindex.storage.index_rows import STANDINGS
@@ -119,6 +119,5 @@ def _filter(typed: str, name: str, value: str) -> Filter:
 def choices(name: str) -> list[str]:
     """Every value of a filter, if it has only a few."""
     if name == "status":
-        statuses = schema("BenchmarkRun")["properties"]["spec"]["properties"]["status"]["enum"]
-        return [*statuses, "failed", *STANDINGS.values()]
+        return [*enum_of("BenchmarkRun", "status"), "failed", *STANDINGS.values()]
     return {"evidence": [*LEVELS, "disputed"], "has": ["source", "license"]}.get(name, [])

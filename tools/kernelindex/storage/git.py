@@ -122,6 +122,11 @@ class Git:
                 yield data
 
 
+def fields_of(output: bytes | str) -> list[str]:
+    """Of a command that was given `-z`."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
 def _succeeded(command: str, status: int, output: bytes, error: str) -> bytes:
     if status:
         raise InputError(f"git {command} failed: {error.strip() or os.fsdecode(output).strip()}")

@@ -1,11 +1,10 @@
 """What git's objects and history say about `records/`. Plumbing only, so that no user's
 configuration changes an answer, and never with rename detection, which would hide an edit."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from kernelindex.storage.git import Repo
+from kernelindex.storage.git import Repo, fields_of
 from kernelindex.values.errors import InputError
 
 _RAW = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
@@ -27,9 +26,7 @@ class Change(NamedTuple):
 def listing(repo: Repo, commit: str | None, *under: str) -> dict[str, Blob]:
     if commit is None:
         return {}
-    rows = os.fsdecode(repo.run("ls-tree", "-r", "-z", commit, "--", *(under or _RECORDS))).split(
-        "\0"
-    )[:-1]
+    rows = fields_of(repo.run("ls-tree", "-r", "-z", commit, "--", *(under or _RECORDS)))
     split = (row.split("\t", 1) for row in rows)
     return {path: Blob(head[:6], head.rpartition(" ")[2]) for head, path in split}
 
@@ -47,7 +44,7 @@ def staged(repo: Repo, base: str | None) -> list[Change]:
 def unclean(repo: Repo) -> list[str]:
     """The paths at which the working tree may differ from HEAD, ignored files included."""
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
-    rows = repo.text("status", *options, "--", *_RECORDS).split("\0")[:-1]
+    rows = fields_of(repo.text("status", *options, "--", *_RECORDS))
     return [row[3:] for row in rows]
 
 
@@ -86,7 +83,7 @@ def absent(repo: Repo, commit: str) -> set[str]:
 
 
 def _changes(raw: bytes) -> Iterator[Change]:
-    fields, commit = iter(os.fsdecode(raw).split("\0")[:-1]), ""
+    fields, commit = iter(fields_of(raw)), ""
     for field in fields:
         if not field.startswith(":"):
             commit = field.strip()
@@ -104,5 +101,5 @@ def _changes(raw: bytes) -> Iterator[Change]:
 
 
 def conflicted(repo: Repo) -> set[str]:
-    rows = os.fsdecode(repo.run("ls-files", "--unmerged", "-z", "--", *_RECORDS)).split("\0")[:-1]
+    rows = fields_of(repo.run("ls-files", "--unmerged", "-z", "--", *_RECORDS))
     return {row.split("\t", 1)[1] for row in rows}

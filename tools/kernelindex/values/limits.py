@@ -13,3 +13,5 @@ YAML_VALUES = 200_000
 NESTING = 64
 CATALOG_BYTES = 1024 * MIB
 """A catalog export, unpacked."""
+TIMEOUT_SECONDS = 300
+"""For a kernel's process, by default. A hang under a shorter limit disputes no claim."""

@@ -7,10 +7,11 @@ from random import SystemRandom
 from kernelindex.problems import tensors
 from kernelindex.problems.rebuilding import Problem
 from kernelindex.rerun import faults, sandbox
-from kernelindex.rerun.harness import TIMEOUT_SECONDS, Result, RunnerFault
+from kernelindex.rerun.harness import Result, RunnerFault
 from kernelindex.rerun.machine import Machine
 from kernelindex.rerun.pytorch import method
 from kernelindex.rerun.pytorch.forks import Forks
+from kernelindex.values.limits import TIMEOUT_SECONDS
 from kernelindex.values.records import Json
 
 _FAILURES = (

@@ -11,9 +11,10 @@ from pathlib import Path
 from kernelindex.authoring.reading import read_text
 from kernelindex.problems.rebuilding import Problem
 from kernelindex.rerun import probe, sandbox
-from kernelindex.rerun.harness import TIMEOUT_SECONDS, Result, RunnerFault
+from kernelindex.rerun.harness import Result, RunnerFault
 from kernelindex.rerun.machine import Machine
 from kernelindex.rerun.sol_execbench import method, staging, traces
+from kernelindex.values.limits import TIMEOUT_SECONDS
 
 _LOCATE = "import importlib.util as u; print(u.find_spec('sol_execbench').origin)"
 

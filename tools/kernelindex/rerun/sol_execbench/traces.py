@@ -4,10 +4,10 @@ import json
 from statistics import median_low
 from typing import Any
 
-from kernelindex.problems import spelling
 from kernelindex.rerun import faults
 from kernelindex.rerun.harness import Result, RunnerFault
 from kernelindex.rules.references import dig
+from kernelindex.rules.units import nanoseconds
 from kernelindex.values.records import Json
 from kernelindex.values.words import clip
 
@@ -39,7 +39,7 @@ def read(text: str, ids: list[str], tolerance: Json, product: str) -> Result:
     milliseconds = [dig(each, "performance", "latency_ms") for each in evaluations]
     if not all(_number(each) and 1e-6 <= each < 1e9 for each in milliseconds):
         raise RunnerFault(f"sol-execbench passed the kernel with the times {milliseconds}")
-    latency = {"median": spelling.nanoseconds(median_low(milliseconds))}
+    latency = {"median": nanoseconds(median_low(milliseconds), "ms")}
     return Result("passed", _errors(evaluations), latency, len(ids), {"latencyMs": milliseconds})
 
 
