@@ -14,6 +14,11 @@ from kernelindex.values.results import Skipped
 from kernelindex.values.words import count
 
 _PLACES_KEPT = 20
+_TOO_LARGE = Finding(
+    check="byte-form",
+    message=f"the record is over the limit of {limits.RECORD_BYTES // limits.MIB} MiB",
+    hint="move data to an artifact",
+)
 
 
 class Origin(NamedTuple):
@@ -43,18 +48,21 @@ def refusal(findings: list[Finding]) -> Refused:
     return Refused(f"{count(errors, 'error')}; nothing was written", findings=findings)
 
 
-def _encoded(manifest: Json) -> tuple[str, bytes]:
+def _encoded(manifest: Json, origin: Origin | None) -> tuple[str, bytes]:
+    def refused(*faults: Finding) -> Refused:
+        return refusal([origin.place(found) if origin else found for found in faults])
+
+    if surely_too_large(manifest):
+        raise refused(_TOO_LARGE)
     try:
-        digest, data = ("", b"") if surely_too_large(manifest) else encode(manifest)
+        digest, data = encode(manifest)
     except NotCanonical as error:
         fault = Finding(check="byte-form", message=str(error), hint="correct the value")
-        raise refusal([replace(fault, pointer=error.pointer)]) from None
-    if not 0 < len(data) <= limits.RECORD_BYTES:
-        message = f"the record is over the limit of {limits.RECORD_BYTES // limits.MIB} MiB"
-        hint = "move data to an artifact"
-        raise refusal([Finding(check="byte-form", message=message, hint=hint)])
-    if faults := [replace(found, check="schema") for found in violations(manifest)]:
-        raise refusal(faults)
+        raise refused(replace(fault, pointer=error.pointer)) from None
+    if len(data) > limits.RECORD_BYTES:
+        raise refused(_TOO_LARGE)
+    if faults := violations(manifest):
+        raise refused(*(replace(found, check="schema") for found in faults))
     return digest, data
 
 
@@ -67,11 +75,7 @@ class Batch:
 
     def add(self, manifest: Json, origin: Origin | None = None) -> str:
         """Take a manifest and give its digest. Of two with one spec, the first is kept."""
-        try:
-            digest, data = _encoded(manifest)
-        except Refused as refused:
-            faults = list(refused.findings)
-            raise refusal([origin.place(each) for each in faults] if origin else faults) from None
+        digest, data = _encoded(manifest, origin)
         self.drafts.setdefault(digest, Draft(Record(digest, manifest), data, origin))
         return digest
 

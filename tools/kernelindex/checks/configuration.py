@@ -19,8 +19,9 @@ def check(context: Context) -> Iterator[Finding]:
     merged a slip in them would block every change, or void a runner's Reruns."""
     view = context.view
     yield from _settings(view)
-    proposed = Signers(*map(view.proposed, _KEY_FILES))
-    if changed := [path for path in _KEY_FILES if view.proposed(path) != view.in_base(path)]:
+    files = {path: view.proposed(path) for path in _KEY_FILES}
+    proposed = Signers(*files.values())
+    if changed := [path for path, data in files.items() if data != view.in_base(path)]:
         yield from _voided(view, proposed, changed[-1])
     for path, line in proposed.unreadable:
         yield Finding(

@@ -11,22 +11,26 @@ def check(context: Context) -> Iterator[Finding]:
     for case in context.of_kind("WorkloadCase"):
         operation = context.view.get("operations", case.spec["operationSpecDigest"])
         if operation and operation.spec["axes"]:
-            yield from _axes(case, operation.spec["axes"])
-            yield from _shapes(case, operation.spec)
+            axes = operation.spec["axes"]
+            fixed = {
+                name: axis["value"] for name, axis in axes.items() if axis["role"] == "constant"
+            }
+            yield from _axes(case, axes, fixed)
+            yield from _shapes(case, operation.spec["inputs"], case.spec["axes"] | fixed)
 
 
-def _axes(case: Record, known: Json) -> Iterator[Finding]:
+def _axes(case: Record, known: Json, fixed: Json) -> Iterator[Finding]:
     for name, size in case.spec["axes"].items():
         at = pointer_to(["spec", "axes", name])
         if name not in known:
             yield warning(case, at, f"the operation has no axis {name}", suggestion(name, known))
-        elif (fixed := _fixed(known).get(name, size)) != size:
-            yield warning(case, at, f"the operation fixes {name} at {fixed}", "correct the size")
+        elif fixed.get(name, size) != size:
+            message = f"the operation fixes {name} at {fixed[name]}"
+            yield warning(case, at, message, "correct the size")
 
 
-def _shapes(case: Record, operation: Json) -> Iterator[Finding]:
-    sizes = case.spec["axes"] | _fixed(operation["axes"])
-    for each in operation["inputs"]:
+def _shapes(case: Record, inputs: list[Json], sizes: Json) -> Iterator[Finding]:
+    for each in inputs:
         given = case.spec["tensors"].get(each["name"], {}).get("shape", [])
         stated = each.get("tensor", {}).get("shape", [])
         for index, (axis, size) in enumerate(zip(stated, given, strict=False)):
@@ -37,7 +41,3 @@ def _shapes(case: Record, operation: Json) -> Iterator[Finding]:
                     f"this dimension is {size}, but its axis {axis} is {sizes[axis]}",
                     "correct the shape or the axis",
                 )
-
-
-def _fixed(axes: Json) -> Json:
-    return {name: axis["value"] for name, axis in axes.items() if axis["role"] == "constant"}

@@ -32,11 +32,8 @@ def run_rows(standings: Standings, tables: Iterable[Table], state: Provenance) -
     """The runs that these tables list, in their order."""
     for table in tables:
         listed = [entry["run"] for entry in (*table["entries"], *table["unranked"])]
-        frozen = {
-            each["run"]: {**each, "group_size": len(table["entries"])}
-            for each in table["entries"]
-            if "ranking" in table
-        }
+        as_frozen = table["entries"] if "ranking" in table else []
+        frozen = {each["run"]: {**each, "group_size": len(as_frozen)} for each in as_frozen}
         for run in standings.view.held("runs", listed):
             row = {**_standing(standings, run), **_description(standings, run), **state}
             row |= frozen.get(run.digest, {})

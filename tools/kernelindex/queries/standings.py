@@ -25,6 +25,7 @@ class Standings:
         self.view = view
         self._parts: dict[str, Parts] = {}
         self._judged: dict[str, Judged] = {}
+        self._evidence: dict[str, tuple[str, bool]] = {}
         self._tables: dict[Group, Table] = {}
         self._contenders: dict[Group, list[Contender]] = {}
         self._rows: dict[str, Entry] = {}
@@ -85,7 +86,7 @@ class Standings:
         """With one run an implementation. Ranks stay those of the whole group."""
         table, kept = self.table(group), {}
         for entry in sorted(table["entries"], key=lambda entry: entry["ratio"], reverse=True):
-            kept[self._parts[entry["run"]].run.spec["implementationDigest"]] = entry["run"]
+            kept[entry["implementationDigest"]] = entry["run"]
         runs = set(kept.values())
         return {**table, "entries": [entry for entry in table["entries"] if entry["run"] in runs]}
 
@@ -166,7 +167,10 @@ class Standings:
 
     def evidence(self, run: Record) -> tuple[str, bool]:
         """The level, and whether a rerun disputes the run."""
-        return evidence.level(run.digest, self._reproducible(run), self._verdicts(run))
+        if run.digest not in self._evidence:  # it takes reading and hashing the run's artifacts
+            level = evidence.level(run.digest, self._reproducible(run), self._verdicts(run))
+            self._evidence[run.digest] = level
+        return self._evidence[run.digest]
 
     def reruns(self, run: Record) -> list[RerunSummary]:
         """Those that name the run as claim or as result, oldest first."""
