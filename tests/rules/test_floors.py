@@ -78,7 +78,10 @@ def test_integers_that_select_nothing_are_read_whole():
 
 def test_an_output_of_unknown_size_leaves_only_the_time_to_read():
     known = work({"x": tensor("uint8", 127 << 20)}, {"y": tensor("fp32", "found")})
-    assert (floors.floor(known, B200), floors.least_reading_ns(known, B200)) == (None, 2**20 / 8000)
+    assert (floors.floor(known, B200), floors.least_reading_ns(known.bytes_in, B200)) == (
+        None,
+        2**20 / 8000,
+    )
 
 
 def test_floors_agree_with_the_sol_leaderboard_at_its_own_peaks(data):

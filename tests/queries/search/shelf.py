@@ -89,7 +89,7 @@ class Scan:
     def __call__(self, query):
         terms, filler = parse(query, self._finder.lexicon)
         terms = terms or filler
-        ordering = Ordering(self._finder.view, terms)
+        ordering = Ordering(self._finder, terms)
         matched = (
             (shared, sorted(run for run in facts if meets(facts[run], terms)))
             for shared, facts in self._groups

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypedDict
 
 from kernelindex.model.records import Environment, Operation, Run
 from kernelindex.model.results import Entry, SpeedOfLight, Table
-from kernelindex.queries.best.contest import competitors, has_ranked_run, sound
+from kernelindex.queries.best.contest import Contests, competitors, sound
 from kernelindex.queries.resolved import ResolvedRun
 from kernelindex.queries.search import candidates
 from kernelindex.queries.search.advice import contradictions
@@ -15,6 +15,7 @@ from kernelindex.queries.search.matching import check_limit
 from kernelindex.queries.search.selection import Selection
 from kernelindex.queries.standings import Standings
 from kernelindex.rules import display, terms
+from kernelindex.rules.groups import Group
 
 FAR_SHARE = 0.25
 LEAST_FLOOR_NS = 5000
@@ -149,7 +150,7 @@ def _unmeasured(selection: Selection) -> Iterator[Challenge]:
     if contradictions(selection.terms, finder.lexicon):
         return
     for operation in view.get_many(Operation, candidates.operations(finder, others)):
-        facts = finder.of_operation(operation)
+        facts = finder.of_operation(finder.outline(operation))
         models = facts["values"]["model"]
         if models and meets(facts, others) and not _ranked_on(finder, operation, gpus):
             yield {
@@ -169,8 +170,9 @@ def _unmeasured(selection: Selection) -> Iterator[Challenge]:
 
 
 def _ranked_on(finder: FactFinder, operation: Operation, gpus: Sequence[Term]) -> bool:
-    return any(
-        meets(finder.of_group(None, None, finder.view.get(Environment, group.environment)), gpus)
-        and has_ranked_run(finder.standings, group)
-        for group in candidates.groups_of(finder.standings, operation.digest)
-    )
+    def on_the_gpu(group: Group) -> bool:
+        environment = finder.view.get(Environment, group.environment)
+        return meets(finder.of_setting(None, [], environment), gpus)
+
+    contests = Contests(finder.standings, operation.digest)
+    return contests.has_ranked_run(filter(on_the_gpu, contests.groups))

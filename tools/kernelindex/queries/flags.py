@@ -1,4 +1,7 @@
-"""The one place where a run's flags are derived."""
+"""The one place where a run's flags are derived.
+
+`best/contest.py` does not ask about a run that can have none, so it must know of every cause.
+"""
 
 from collections.abc import Hashable
 
@@ -76,10 +79,9 @@ class Flags:
 def _weak_check(resolved: ResolvedRun) -> str:
     if why := resolved.stored_label(flags.WEAK_CHECK_LABEL):
         return why
-    correctness, protocol = resolved.run.correctness, resolved.protocol
-    if not correctness or correctness.maximum_relative_error != 1:
+    if not flags.as_if_zeros(resolved.run):
         return ""
-    ours = protocol and protocol.harness.name == _OUR_HARNESS
+    ours = resolved.protocol and resolved.protocol.harness.name == _OUR_HARNESS
     return "" if ours else "it passed with a relative error of exactly 1, as an output of zeros has"
 
 

@@ -45,7 +45,12 @@ class Floors:
     def least_reading_ns(self, resolved: ResolvedRun) -> float:
         """0 where it is not known."""
         known = self._work_and_gpu(resolved)
-        return floors.least_reading_ns(*known) if known else 0
+        return self.reading_ns(known[0].bytes_in, resolved.environment) if known else 0
+
+    def reading_ns(self, bytes_in: float, environment: Environment | None) -> float:
+        """The least time for inputs of that size; 0 where it is not known."""
+        gpu = self._one_gpu(environment)
+        return floors.least_reading_ns(bytes_in, gpu) if gpu else 0
 
     def _work_and_gpu(self, resolved: ResolvedRun) -> tuple[Work, Gpu] | None:
         case = resolved.workload

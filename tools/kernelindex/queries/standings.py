@@ -20,6 +20,7 @@ from kernelindex.model.results import (
 from kernelindex.queries import caveats
 from kernelindex.queries.flags import Flags, Reasons
 from kernelindex.queries.floors import Floors
+from kernelindex.queries.outlines import Outlines
 from kernelindex.queries.reruns import Verdicts
 from kernelindex.queries.resolved import ResolvedRun, credits
 from kernelindex.rules import ranking
@@ -41,9 +42,10 @@ class Standings:
 
     def __init__(self, view: View) -> None:
         self.view = view
+        self.outlines = Outlines(view)
         self.verdicts = Verdicts(view)
-        self._floors = Floors(view)
-        self._flags = Flags(view, self._floors, self.verdicts)
+        self.floors = Floors(view)
+        self._flags = Flags(view, self.floors, self.verdicts)
         self._resolved: dict[str, ResolvedRun] = {}
         self._tables: dict[Group, Table] = {}
         self._contenders: dict[Group, list[Contender]] = {}
@@ -91,14 +93,15 @@ class Standings:
         mismatch = ranking.mismatched(resolved.implementation, resolved.workload)
         return ranking.ineligible(run, self.view.corrections.standing(run.digest), mismatch)
 
+    def contender(self, run: Run) -> Contender | None:
+        """None unless it is ranked."""
+        measured = None if self.ineligible(run) else self.resolve(run).measured
+        return Contender(run, measured, self.evidence(run)[0]) if measured else None
+
     def contenders(self, group: Group) -> list[Contender]:
         """The runs of a group that are ranked."""
         if group not in self._contenders:
-            self._contenders[group] = [
-                Contender(run, measured, self.evidence(run)[0])
-                for run in self.members(group)
-                if not self.ineligible(run) and (measured := self.resolve(run).measured)
-            ]
+            self._contenders[group] = list(filter(None, map(self.contender, self.members(group))))
         return self._contenders[group]
 
     def best(self, group: Group) -> Contender | None:
@@ -241,11 +244,11 @@ class Standings:
         return self._reasons[run.digest]
 
     def speed_of_light(self, run: Run) -> SpeedOfLight | None:
-        return self._floors.speed_of_light(self.resolve(run))
+        return self.floors.speed_of_light(self.resolve(run))
 
     @property
     def gpus(self) -> Gpus:
-        return self._floors.gpus
+        return self.floors.gpus
 
     def evidence(self, run: Run) -> tuple[str, bool]:
         """The level, and whether a rerun disputes the run."""

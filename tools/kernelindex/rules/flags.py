@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from kernelindex.model.records import Run
+
 FASTER_THAN_LIGHT = "FASTER_THAN_LIGHT"
 WEAK_CHECK = "WEAK_CHECK"
 HARNESS_WARNING = "HARNESS_WARNING"
@@ -31,6 +33,17 @@ HARNESS_WARNING_LABEL = "harness_warning"
 FIXED_INPUTS_LABEL = "fixed_inputs"
 FLOPS_LABEL = "flops"
 LABELS = (WEAK_CHECK_LABEL, HARNESS_WARNING_LABEL, FIXED_INPUTS_LABEL, FLOPS_LABEL)
+
+
+def invites_doubt(run: Run) -> bool:
+    """Whether anything in the run, but for its time, might earn it a flag."""
+    labels = run.metadata.get("labels", {})
+    return WEAK_CHECK_LABEL in labels or HARNESS_WARNING_LABEL in labels or as_if_zeros(run)
+
+
+def as_if_zeros(run: Run) -> bool:
+    """An output of zeros has a relative error of exactly 1."""
+    return bool((correctness := run.correctness) and correctness.maximum_relative_error == 1)
 
 
 def mark(flags: Iterable[str]) -> str:

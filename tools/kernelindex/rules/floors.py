@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from kernelindex.model.records import Case, Operation
@@ -46,9 +47,9 @@ def floor(work: Work, gpu: Gpu) -> Floor | None:
     return Floor(compute, "compute") if compute > memory.ns else memory
 
 
-def least_reading_ns(work: Work, gpu: Gpu) -> float:
+def least_reading_ns(bytes_in: float, gpu: Gpu) -> float:
     """Outputs may stay in the cache, and so may some of the inputs; the rest must be read."""
-    return max(work.bytes_in - gpu.cache_mb * 2**20, 0) / gpu.bandwidth_gb_s
+    return max(bytes_in - gpu.cache_mb * 2**20, 0) / gpu.bandwidth_gb_s
 
 
 def _peak(gpu: Gpu, bits: int) -> float | None:
@@ -61,8 +62,7 @@ def _peak(gpu: Gpu, bits: int) -> float | None:
 def work_of(case: Case, operation: Operation | None, sizes: Mapping[str, int]) -> Work | None:
     """None where the inputs do not tell what must be read. `sizes` has each axis that is known."""
     tensors = case.tensors.values()
-    bytes_in = _bytes((_stored_elements(tensor), tensor.dtype) for tensor in tensors)
-    if not bytes_in or _may_select(case, operation):
+    if not (bytes_in := most_bytes_in(case)) or _may_select(case, operation):
         return None
     if operation is None:
         return Work(bytes_in, None)
@@ -76,13 +76,20 @@ def work_of(case: Case, operation: Operation | None, sizes: Mapping[str, int]) -
     return Work(bytes_in, _bytes(outputs), _gemm_flops(operation, sizes), min(widths, default=8))
 
 
+def most_bytes_in(case: Case) -> float:
+    """What a kernel must read, unless its operation lets it select; 0 where that is not known."""
+    tensors = [(tensor, tensor.dtype) for tensor in case.tensors.values()]
+    if len(tensors) > 1 and any(_is_index(dtype) for _, dtype in tensors):
+        return 0  # an index may pick out a small part of another input
+    return _bytes((_stored_elements(tensor), dtype) for tensor, dtype in tensors) or 0
+
+
 def _may_select(case: Case, operation: Operation | None) -> bool:
-    """An index, a length or a router may pick out a small part of another input."""
+    """A length or a router may pick out a small part of another input."""
     routed = operation is not None and "moe" in operation.family
-    indices = any(_is_index(tensor.dtype) for tensor in case.tensors.values())
     axes = operation.axes if operation else {}  # a scalar that is an axis is only an output's size
     lengths = any(_is_index(each.dtype) for name, each in case.scalars.items() if name not in axes)
-    return lengths or ((indices or routed) and len(case.tensors) > 1)
+    return lengths or (routed and len(case.tensors) > 1)
 
 
 def _is_index(dtype: str) -> bool:
@@ -125,6 +132,7 @@ def _bytes(tensors: Iterable[tuple[int | None, str]]) -> float | None:
     return total / 8 if total < _LARGEST else None
 
 
+@lru_cache(maxsize=1 << 8)
 def _bits(dtype: str) -> int | None:
     """A shape counts values, so a packed `float4_e2m1fn_x2` takes 4."""
     if dtype == "bool":

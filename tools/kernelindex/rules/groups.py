@@ -7,7 +7,7 @@ import orjson
 
 from kernelindex.model.records import Run, Workload
 from kernelindex.rules import display, units
-from kernelindex.rules.canonical import hash_value
+from kernelindex.rules.canonical import hash_bytes, hash_value
 
 _WIDEST_RATIO = 1e100  # so that no absurd value makes one infinite, or zero
 
@@ -80,7 +80,7 @@ def _comparison_key(group: Group, operation: str, correctness: str) -> str:
 
 @lru_cache(maxsize=1 << 15)
 def _group_id(group: Group) -> str:
-    return hash_value(group._asdict())
+    return hash_bytes(orjson.dumps(group._asdict(), option=orjson.OPT_SORT_KEYS))  # RFC 8785
 
 
 def group_of(run: Run) -> Group:

@@ -90,16 +90,17 @@ class SearchIndex:
         }
 
     def _operation(self, operation: Operation) -> list[object]:
-        facts, view = self._finder.of_operation(operation), self._view
-        names = dict.fromkeys(map(terms.squash, terms.own_names(view.metadata(operation))))
-        variables = sorted(set(map(terms.squash, operation.axes)) - facts["cases"][0].keys())
-        known = [facts["words"], facts["values"], facts["cases"][0], variables]
-        return [_hex(operation.digest), visible(view.title(operation)), list(names), *known]
+        outline, title = self._finder.outline(operation), visible(self._view.title(operation))
+        facts = self._finder.of_operation(outline)
+        variables = sorted(set(outline.axes) - outline.constants.keys())
+        known = [facts["words"], facts["values"], outline.constants, variables]
+        return [_hex(operation.digest), title, outline.names, *known]
 
     def _group(self, group: Listing, method: str) -> list[object]:
         table, shared, finder = group.table, group.shared, self._finder
         operation, workload = shared.operation, shared.workload
-        facts = finder.of_group(operation, workload, shared.environment)
+        facts = finder.of_group(shared)
+        own = finder.of_operation(finder.outline(operation)) if operation else None
         metric = display.metric_label(table["metric"])
         about = (table["workload"], method, *[metric] * (metric not in table["workload"]))
         titles = [operation and _hex(operation.digest), visible(table["operation"])]
@@ -108,7 +109,7 @@ class SearchIndex:
             self._share(titles),
             self._share(visible(table["hardware"])),
             visible(" · ".join(about)),
-            self._share(_beyond(facts, finder.of_operation(operation) if operation else None)),
+            self._share(_beyond(facts, own)),
             terms.cases(workload) if workload else [],
             int(isinstance(workload, Suite)),
             self._size_places.get(group.id),

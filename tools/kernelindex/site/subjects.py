@@ -95,7 +95,7 @@ class Subjects:
     def _names(self, operation: Topic) -> Iterable[tuple[str, str]]:
         """A family that the vocabulary does not know stands for itself."""
         if isinstance(record := operation.record, Operation):
-            facts = self._finder.of_operation(record)
+            facts = self._finder.of_operation(self._finder.outline(record))
             known = [term.typed for term in self._families if term.holds(facts)]
             yield from (("family", name) for name in known or [record.family])
             yield from (("model", name) for name in facts["values"]["model"])

@@ -5,37 +5,33 @@ it is a list of candidates, and each is then read from the tree in question. So 
 the working tree and every commit at once, and a row that is out of date changes no answer.
 """
 
-import os
 import sqlite3
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cache, cached_property, partial
-from hashlib import sha256
+from functools import cached_property, partial
 from itertools import chain
-from pathlib import Path
 from threading import Thread
 from typing import Any
 
+import orjson
+
 from kernelindex.model.errors import KiError
-from kernelindex.model.kinds import KINDS
 from kernelindex.model.progress import progress
 from kernelindex.rules.files import ARTIFACT_FOLDER, StoredFile
-from kernelindex.rules.schemas import schema_bytes
 from kernelindex.storage import cache_rows, history
-from kernelindex.storage.cache_file import CacheFile
+from kernelindex.storage.caching import Cache, listed
 from kernelindex.storage.forking import forked, processes
 from kernelindex.storage.git import Repo
 from kernelindex.storage.trees import CommitTree, Tree, WorkTree, blob_id, read_blobs
 
 _TABLES = """
 CREATE TABLE commits (oid TEXT UNIQUE);
-CREATE TABLE seen (stamp TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE seen (stamp TEXT PRIMARY KEY, outline BLOB) WITHOUT ROWID;
 """
-_SEE = "INSERT OR IGNORE INTO seen VALUES (?)"
+_SEE = "INSERT OR IGNORE INTO seen VALUES (?, ?)"
+_OUTLINES = "SELECT outline FROM seen WHERE stamp IN (SELECT value FROM json_each(?))"
 _BATCH = 1000
 _Reading = Callable[[list[str]], Iterable[StoredFile | None]]
-_PACKAGE = Path(__file__).parents[1]
 _RUN_COLUMNS = {"group": "grp"} | {
     c: c for c in ("workload", "protocol", "environment", "implementation")
 }
@@ -45,22 +41,18 @@ class Stale(Exception):
     """The cache lacked files of the working tree, so what was worked out from it must be again."""
 
 
-class QueryCache:
+class QueryCache(Cache):
+    """`query` reads the tables in `cache_rows`, which may name records that the tree lacks."""
+
     def __init__(self, repo: Repo, tree: Tree, anchor: str | None) -> None:
-        self._repo, self._tree, self._anchor = repo, tree, anchor
-        self._tables = _TABLES + cache_rows.TABLES
-        self._file = CacheFile(repo.git_dir / "kernelindex", _version(), self._tables)
+        super().__init__(repo, "index", _TABLES + cache_rows.TABLES)
+        self._tree, self._anchor = tree, anchor
+        self._presumed: set[str] | None = None
+        """While git looks: the paths that were taken to be as the anchor has them."""
 
     @cached_property
     def _loose(self) -> dict[str, str]:
         return {path: stamp for path, stamp in self._tree.loose().items() if _indexed(path)}
-
-    @cached_property
-    def _database(self) -> sqlite3.Connection:
-        try:
-            return self._on_disk()
-        except (OSError, sqlite3.DatabaseError):  # a read-only clone, or a full disk
-            return self._in_memory()
 
     @contextmanager
     def presumed_current(self) -> Iterator[None]:
@@ -73,7 +65,7 @@ class QueryCache:
         if database is None:
             yield
             return
-        self._database = database
+        self._database, self._presumed = database, set()
         (looking := Thread(target=self._look, daemon=True)).start()
         try:
             yield
@@ -88,17 +80,19 @@ class QueryCache:
 
     def _confirm(self, looking: Thread) -> None:
         looking.join()
-        presumed = vars(self).pop("_database")
-        if self._unseen(presumed, self._loose):
+        database, presumed, self._presumed = vars(self).pop("_database"), self._presumed, None
+        if self._unseen(database, self._loose) or self._loose.keys() & (presumed or ()):
             raise Stale
 
-    def query(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
-        """Rows of the tables in `index_rows`. They may name records that the tree does not hold."""
-        try:
-            return self._database.execute(sql, values).fetchall()
-        except sqlite3.DatabaseError:
-            self._database = self._in_memory()
-            return self._database.execute(sql, values).fetchall()
+    def outlines(self, committed: Mapping[str, str | None]) -> list[list[Any]]:
+        """Given paths with their blobs in the anchor: the fields of each outline that it has, for
+        the files that the tree has not changed."""
+        if self._presumed is not None:
+            self._presumed.update(committed)
+        loose = self._loose if self._presumed is None else {}
+        unchanged = (_stamp(p, blob) for p, blob in committed.items() if blob and p not in loose)
+        rows = self.query(_OUTLINES, listed([*unchanged]))
+        return [orjson.loads(outline) for (outline,) in rows if outline]
 
     def runs(self, **where: str) -> list[str]:
         tests = " AND ".join(f"{_RUN_COLUMNS[column]} = ?" for column in where)
@@ -114,10 +108,10 @@ class QueryCache:
         rows = self.query("SELECT digest FROM links WHERE key = ? AND folder = ?", [digest, folder])
         return [each for (each,) in rows]
 
-    def named(self, folder: str, prefix: str) -> list[str]:
-        """The digests with this prefix that records of a folder refer to."""
-        sql = "SELECT DISTINCT key FROM links WHERE key BETWEEN ? AND ? AND folder = ?"
-        return [each for (each,) in self.query(sql, [prefix, prefix + "g", folder])]
+    def subjects(self, folder: str) -> set[str]:
+        """The digests that the statements of a folder speak of."""
+        rows = self.query("SELECT digest FROM subjects WHERE folder = ?", [folder])
+        return {each for (each,) in rows}
 
     def rerun_runs(self, workload: str) -> list[str]:
         """The runs on a workload that a Rerun names."""
@@ -125,21 +119,8 @@ class QueryCache:
         sql = f"SELECT digest FROM runs WHERE workload = ? AND EXISTS ({named})"
         return [each for (each,) in self.query(sql, [workload])]
 
-    def _on_disk(self) -> sqlite3.Connection:
-        database = self._file.read()
-        if database and self._has_anchor(database) and not self._unseen(database, self._loose):
-            return database
-        with self._file.write() as database:
-            self._catch_up(database)
-        return database
-
-    def _in_memory(self) -> sqlite3.Connection:
-        with suppress(OSError):
-            self._file.discard()
-        database = sqlite3.connect(":memory:", check_same_thread=False)
-        database.executescript(self._tables)
-        self._catch_up(database)
-        return database
+    def _is_current(self, database: sqlite3.Connection) -> bool:
+        return self._has_anchor(database) and not self._unseen(database, self._loose)
 
     def _has_anchor(self, database: sqlite3.Connection) -> bool:
         known = database.execute("SELECT 1 FROM commits WHERE oid = ?", [self._anchor]).fetchall()
@@ -158,7 +139,7 @@ class QueryCache:
             database.execute("INSERT INTO commits VALUES (?)", [self._anchor])
         unseen = self._unseen(database, self._loose)
         self._take(database, unseen, partial(map, self._tree.file))
-        stamps = ([_stamp(path, self._loose[path])] for path in unseen)
+        stamps = ([_stamp(path, self._loose[path]), None] for path in unseen)
         database.executemany(_SEE, stamps)
 
     def _committed(self, blobs: dict[str, history.Blob], paths: list[str]) -> Iterator[StoredFile]:
@@ -173,12 +154,9 @@ class QueryCache:
         yield from read_blobs(self._repo, absent)
 
     def _unseen(self, database: sqlite3.Connection, stamps: dict[str, str]) -> list[str]:
-        ask = "SELECT 1 FROM seen WHERE stamp = ?"
-        return [
-            path
-            for path, stamp in stamps.items()
-            if not database.execute(ask, [_stamp(path, stamp)]).fetchall()
-        ]
+        paths, asked = list(stamps), listed([_stamp(*each) for each in stamps.items()])
+        sql = "SELECT key FROM json_each(?) WHERE value NOT IN (SELECT stamp FROM seen)"
+        return [paths[number] for (number,) in database.execute(sql, asked)]
 
     def _take(self, database: sqlite3.Connection, paths: list[str], read: _Reading) -> None:
         """Many files are read and checked by other processes, while this one stores their rows."""
@@ -186,36 +164,19 @@ class QueryCache:
         count = processes(len(paths))
         with forked(partial(self._rows, read), batches, count if count > 1 else 0) as done:
             for batch in progress(done, "indexing, in thousands of files", len(batches)):
-                fresh = [rows for stamp, rows in batch if database.execute(_SEE, [stamp]).rowcount]
+                fresh = (rows for seen, rows in batch if database.execute(_SEE, seen).rowcount)
                 cache_rows.insert(database, chain.from_iterable(fresh))
 
-    def _rows(self, read: _Reading, paths: list[str]) -> list[tuple[str, list[cache_rows.Row]]]:
-        """Each valid record's stamp and rows."""
+    def _rows(self, read: _Reading, paths: list[str]) -> list[Any]:
+        """Each valid record's stamp and outline, and its other rows."""
         return [
-            (_stamp(file.path, blob_id(self._repo, file.data)), list(cache_rows.rows_of(record)))
+            (
+                (_stamp(file.path, blob_id(self._repo, file.data)), cache_rows.outline(record)),
+                list(cache_rows.rows_of(record)),
+            )
             for file in read(paths)
             if file and (record := file.record)
         ]
-
-
-@cache
-def _version() -> str:
-    """Of all that decides what the cache holds: the schemas, which say what is valid, and the code.
-
-    The layers allow this package to use only `model` and `rules`, so those cover it.
-    """
-    folders = (_PACKAGE / name for name in ("model", "rules", "storage"))
-    files = sorted(
-        os.path.join(folder, name)
-        for top in folders
-        for folder, _, names in os.walk(top)
-        for name in names
-        if not name.endswith(".pyc")
-    )
-    hashed = sha256(unicodedata.unidata_version.encode())  # which decides how names are folded
-    for data in (*map(schema_bytes, KINDS), *(Path(file).read_bytes() for file in files)):
-        hashed.update(data)
-    return hashed.hexdigest()[:16]
 
 
 def _indexed(path: str) -> bool:

@@ -1,25 +1,34 @@
-"""The SQLite file under the git directory. Deleting it loses nothing.
+"""An SQLite file under the git directory. Deleting it loses nothing.
 
 SQLite does not notice most damage, so a seal beside the file holds its size and times as we left
 them. A file that anything else has touched, or that a killed process left, is built again.
 """
 
+import os
 import sqlite3
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
+
+from kernelindex.model.kinds import KINDS
+from kernelindex.rules.schemas import schema_bytes
+
+_PACKAGE = Path(__file__).parents[1]
 
 
 class CacheFile:
-    def __init__(self, folder: Path, version: str, tables: str) -> None:
-        self._path = folder / "index.sqlite"
-        self._seal = folder / "index.seal"
-        self._version, self._tables = version, tables
+    def __init__(self, folder: Path, name: str, tables: str) -> None:
+        self._path = folder / f"{name}.sqlite"
+        self._seal = folder / f"{name}.seal"
+        self._tables = tables
 
     def _state(self) -> bytes:
         state = self._path.stat()
         facts = (state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
-        return f"{self._version} {facts}".encode()
+        return f"{_version()} {facts}".encode()
 
     def _sealed(self) -> bool:
         try:
@@ -54,3 +63,23 @@ class CacheFile:
 
     def discard(self) -> None:
         self._seal.unlink(missing_ok=True)
+
+
+@cache
+def _version() -> str:
+    """Of all that decides what the cache holds: the schemas, which say what is valid, and the code.
+
+    The layers allow this package to use only `model` and `rules`, so those cover it.
+    """
+    folders = (_PACKAGE / name for name in ("model", "rules", "storage"))
+    files = sorted(
+        os.path.join(folder, name)
+        for top in folders
+        for folder, _, names in os.walk(top)
+        for name in names
+        if not name.endswith(".pyc")
+    )
+    hashed = sha256(unicodedata.unidata_version.encode())  # which decides how names are folded
+    for data in (*map(schema_bytes, KINDS), *(Path(file).read_bytes() for file in files)):
+        hashed.update(data)
+    return hashed.hexdigest()[:16]

@@ -7,6 +7,8 @@ key would only be candidates for each other's searches.
 import sqlite3
 from collections.abc import Iterable, Iterator
 
+import orjson
+
 from kernelindex.model.records import (
     Correction,
     Implementation,
@@ -15,10 +17,12 @@ from kernelindex.model.records import (
     Record,
     Rerun,
     Run,
+    Statement,
     Workload,
     is_digest,
 )
-from kernelindex.rules import terms
+from kernelindex.rules import outlines, terms
+from kernelindex.rules.corrections import subjects
 from kernelindex.rules.groups import group_of
 from kernelindex.rules.references import references
 
@@ -36,6 +40,7 @@ CREATE INDEX runs_by_group ON runs (
 );
 CREATE INDEX runs_by_workload ON runs (workload);
 CREATE INDEX runs_by_implementation ON runs (implementation);
+CREATE TABLE subjects (folder TEXT, digest TEXT, PRIMARY KEY (folder, digest)) WITHOUT ROWID;
 
 -- Filled by rules.terms. An amendment does not know its subject's folder: it has ''.
 CREATE VIRTUAL TABLE words USING fts5 (
@@ -57,6 +62,7 @@ Row = tuple[str, tuple[object, ...]]
 _INSERTS = {
     "runs": "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     "links": "INSERT OR IGNORE INTO links VALUES (?, ?, ?)",
+    "subjects": "INSERT OR IGNORE INTO subjects VALUES (?, ?)",
     "facts": "INSERT OR IGNORE INTO facts VALUES (?, ?, ?, ?)",
     "owners": "INSERT OR IGNORE INTO owners VALUES (?, ?)",
     "operations": "INSERT OR IGNORE INTO operations VALUES (?, ?)",
@@ -80,6 +86,11 @@ def insert(database: sqlite3.Connection, rows: Iterable[Row]) -> None:
         database.executemany(sql, by_table[table])
 
 
+def outline(record: Record) -> bytes | None:
+    make = outlines.MAKERS.get(record.folder)
+    return orjson.dumps([*make(record, record.metadata)]) if make else None
+
+
 def rows_of(record: Record) -> Iterator[Row]:
     folder, digest, own = record.folder, record.digest, key(record.digest)
     if isinstance(record, Run):
@@ -88,6 +99,8 @@ def rows_of(record: Record) -> Iterator[Row]:
         yield "runs", (digest, group.id, *group, implementation, own, *keys)
     elif isinstance(record, Operation):
         yield "operations", (own, digest)
+    elif isinstance(record, Statement):
+        yield from (("subjects", (folder, subject)) for subject in subjects(record))
     yield from (("links", (link, folder, digest)) for link in _links(record))
     yield from (("facts", fact) for fact in _facts(record, folder, own))
     if isinstance(record, Correction) and record.amended_metadata:

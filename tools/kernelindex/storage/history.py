@@ -52,11 +52,22 @@ def unclean(repo: Repo) -> list[str]:
 
 def walk(repo: Repo, tip: str, statuses: str, paths: Sequence[str] = _RECORDS) -> Iterator[Change]:
     """Changes with those statuses along the first parents of `tip`, oldest first."""
-    rows = repo.run("rev-list", "--first-parent", "--parents", "--reverse", tip).splitlines()
-    pairs = b"".join(b" ".join(row.split()[:2]) + b"\n" for row in rows)
+    return changes_in(repo, steps(repo, tip), statuses, paths)
+
+
+def steps(repo: Repo, tip: str) -> list[str]:
+    """Along the first parents of `tip`, oldest first: a commit, and after a space its parent."""
+    rows = repo.text("rev-list", "--first-parent", "--parents", "--reverse", tip).splitlines()
+    return [" ".join(row.split()[:2]) for row in rows]
+
+
+def changes_in(
+    repo: Repo, steps: Sequence[str], statuses: str, paths: Sequence[str] = _RECORDS
+) -> Iterator[Change]:
     # The first commit may hold a whole catalog, and can only add.
     root = ("--root",) if "A" in statuses else ()
     options = ("--stdin", *root, *_RAW, f"--diff-filter={statuses}")
+    pairs = "".join(f"{step}\n" for step in steps).encode()
     return _changes(repo.run("diff-tree", *options, "--", *paths, stdin=pairs))
 
 

@@ -15,6 +15,7 @@ from kernelindex.storage.git import Repo
 from kernelindex.storage.history import Blob, Change
 
 _SUBMODULE, _SYMLINK, _EXECUTABLE, _SPECIAL = "160000", "120000", "100755", "010000"
+_GONE = "gone"
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 PathFilter = Callable[[str], bool] | None
@@ -29,7 +30,7 @@ class Tree(Protocol):
     def files(self, under: str, keep: PathFilter = None) -> Iterator[StoredFile]: ...
 
     def loose(self) -> dict[str, str]:
-        """The files that may differ from the commit underneath, each with a stamp of its state."""
+        """The paths that may differ from the commit underneath, each with a stamp of its state."""
 
 
 def blob_id(repo: Repo, data: bytes) -> str:
@@ -86,8 +87,9 @@ class WorkTree:
             try:
                 state = os.lstat(self._root + path)
             except (FileNotFoundError, NotADirectoryError):
-                continue
-            stamps[path] = f"{state.st_size}:{state.st_mtime_ns}:{state.st_ctime_ns}"
+                stamps[path] = _GONE
+            else:
+                stamps[path] = f"{state.st_size}:{state.st_mtime_ns}:{state.st_ctime_ns}"
         return stamps
 
 
@@ -152,7 +154,7 @@ class PatchedTree:
 
     def loose(self) -> dict[str, str]:
         put = {file.path: blob_id(self._repo, file.data) for file in self._put("records")}
-        return self._under.loose() | put
+        return self._under.loose() | dict.fromkeys(self.patch, _GONE) | put
 
 
 def commit_with(repo: Repo, commit: str | None, changes: list[Change]) -> PatchedTree:

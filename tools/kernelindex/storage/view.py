@@ -18,6 +18,7 @@ from kernelindex.storage.config import FILE, Config, parse_config
 from kernelindex.storage.git import Repo
 from kernelindex.storage.reader import Reader
 from kernelindex.storage.statements import Statements
+from kernelindex.storage.timeline import Timeline
 from kernelindex.storage.trees import CommitTree, PatchedTree, Tree, commit_with
 
 
@@ -43,7 +44,9 @@ class View:
     ) -> None:
         self.repo, self.config, self.lineage, self.tree = repo, config, lineage, tree
         self.head, self.base = lineage.head, lineage.base
-        self._anchor = anchor  # the commit from which `tree` differs only by its loose files
+        self.anchor = anchor
+        """The commit from which `tree` differs only by its loose files."""
+        self._timelines: dict[str, Timeline] = {}
         self._reader = Reader(tree)
         self._folders: dict[str, list[Record]] = {}
         self.damaged = self._reader.damaged
@@ -58,7 +61,7 @@ class View:
 
     def afresh(self) -> "View":
         """The same state and cache, with nothing that was read or worked out."""
-        view = View(self.repo, self.config, self.lineage, self.tree, self._anchor)
+        view = View(self.repo, self.config, self.lineage, self.tree, self.anchor)
         view.cache = self.cache
         return view
 
@@ -81,7 +84,7 @@ class View:
     def patched(self, patch: Mapping[str, StoredFile | None]) -> "View":
         """The ledger as it would be with these files written or, for None, deleted."""
         tree = PatchedTree(self.repo, self.tree, patch)
-        return View(self.repo, self.config, self.lineage, tree, self._anchor)
+        return View(self.repo, self.config, self.lineage, tree, self.anchor)
 
     def remember(self, record: Record) -> None:
         """Spare a second reading of a record that this view holds."""
@@ -187,7 +190,12 @@ class View:
 
     @cached_property
     def cache(self) -> QueryCache:
-        return QueryCache(self.repo, self.tree, self._anchor)
+        return QueryCache(self.repo, self.tree, self.anchor)
+
+    def timeline(self, tip: str) -> Timeline:
+        if tip not in self._timelines:
+            self._timelines[tip] = Timeline(self.repo, tip)
+        return self._timelines[tip]
 
     def linked(self, key: str) -> list[Record]:
         """Candidates for having this name or referring to this digest, as written or as amended."""

@@ -1,45 +1,48 @@
 """`ki best`."""
 
-from collections import Counter
+import math
 from collections.abc import Sequence
+from itertools import groupby
 
 from kernelindex.model.errors import InputError
 from kernelindex.model.kinds import path_of
 from kernelindex.model.messages import count
-from kernelindex.model.records import Case, Operation, Run
+from kernelindex.model.records import Operation, Run
 from kernelindex.model.results import Difference
 from kernelindex.queries import code
-from kernelindex.queries.best.choosing import Chooser, Field, Pick
-from kernelindex.queries.best.contest import runner_up
+from kernelindex.queries.best.choosing import Chooser, Led, Pick
+from kernelindex.queries.best.contest import competitors, run_of, runner_up, sound
 from kernelindex.queries.best.question import Question
 from kernelindex.queries.best.results import MATCHES, Answer, Recommendation, Usability
-from kernelindex.queries.best.settings import Setting
+from kernelindex.queries.outlines import Outdated
 from kernelindex.queries.resolved import ResolvedRun
 from kernelindex.queries.search.facts import FactFinder
 from kernelindex.queries.search.language import EXAMPLE
 from kernelindex.queries.search.matching import check_limit
 from kernelindex.queries.search.order import Fit
 from kernelindex.queries.standings import Standings
-from kernelindex.rules import terms
 from kernelindex.rules.evidence import LEVELS
-from kernelindex.storage import history
 from kernelindex.storage.view import View
-
-_Merit = tuple[int, Fit, float, int, int]
 
 
 def best(standings: Standings, query: str, limit: int | None) -> Recommendation:
     """The first `limit` answers; for None, or for a question about a model, all of them."""
     check_limit(limit, "answers")
+    try:
+        return _best(standings, query, limit)
+    except Outdated:
+        standings.outlines.distrust_cache()
+        return _best(standings, query, limit)
+
+
+def _best(standings: Standings, query: str, limit: int | None) -> Recommendation:
     finder = FactFinder(standings)
     question = Question(finder, query)
     if not (question.terms or question.unknown):
         raise InputError("the question is empty", f"ask for example: ki best {EXAMPLE}")
     limit = None if question.models else limit
     operations, chooser = question.operations(), Chooser(finder, question)
-    picks = _in_order(
-        standings.view, chooser, chooser.picks(operations, limit and limit + 1), limit
-    )
+    picks = _in_order(standings, chooser, chooser.picks(operations, limit and limit + 1), limit)
     hidden = sum(field.hidden for field in chooser.as_asked)
     doubted = sum(field.doubted for field in chooser.as_asked)
     notes = question.notes(operations)
@@ -69,51 +72,53 @@ def overview(standings: Standings) -> list[Answer]:
     """In no order: an answer for every operation and GPU, and for each unmeasured operation."""
     finder = FactFinder(standings)
     chooser = Chooser(finder, Question(finder, ""))
-    picks = chooser.picks(standings.view.all(Operation), None)
+    picks = chooser.picks([*map(finder.outline, standings.view.all(Operation))], None)
     return [_answer(standings, chooser, pick) for pick in picks]
 
 
-def _in_order(view: View, chooser: Chooser, picks: list[Pick], limit: int | None) -> list[Pick]:
-    """Git is asked for the order of publication only where nothing else tells two apart."""
-    merited = sorted(((_merit(chooser, pick), pick) for pick in picks), key=lambda each: each[0])
-    shared = Counter(merit for merit, _ in merited)
-    tied = {merit for merit, _ in merited[:limit] if shared[merit] > 1}
-    runs = [_leader(chooser, pick) for merit, pick in merited if merit in tied and pick.setting]
-    published = publication_order(view, runs)
+def _in_order(
+    standings: Standings, chooser: Chooser, picks: list[Pick], limit: int | None
+) -> list[Pick]:
+    """The first `limit` are in order. Of the rest, no leader is read."""
 
-    def order(merit: _Merit, pick: Pick) -> tuple[_Merit, float, list[str]]:
-        place = [terms.place(view.metadata(pick.operation), pick.operation), pick.operation.digest]
-        if setting := pick.setting:
-            place += [setting.hardware, setting.place, setting.group.id]
-        return merit, published.get(_leader(chooser, pick), float("inf")), place
+    def standing(pick: Pick) -> tuple[int, Fit, float]:
+        distance = pick.led.setting.distance if pick.led and pick.match == "other" else 0
+        return MATCHES.index(pick.match), chooser.ordering.fit(pick.operation), distance
 
-    return [pick for _, pick in sorted(merited, key=lambda each: order(*each))]
+    ordered: list[Pick] = []
+    for _, alike in groupby(sorted(picks, key=standing), standing):
+        tier = list(alike)
+        ordered += _by_merit(standings, tier) if limit is None or len(ordered) < limit else tier
+    return ordered
+
+
+def _by_merit(standings: Standings, picks: list[Pick]) -> list[Pick]:
+    """Of answers that fit equally well. It never goes by a measured value."""
+    published = publication_order(standings.view, [p.led.leader.run for p in picks if p.led])
+
+    def order(pick: Pick) -> tuple[int, int, float, list[str]]:
+        place = [pick.operation.place, pick.operation.digest]
+        if pick.led is None:
+            return 0, 0, math.inf, place
+        setting, leader, implementations = pick.led
+        evidence = LEVELS.index(standings.evidence(run_of(standings, leader))[0])
+        place += [setting.hardware, setting.place, setting.group.id]
+        return -evidence, -implementations, published.get(leader.run, math.inf), place
+
+    return sorted(picks, key=order)
 
 
 def publication_order(view: View, runs: Sequence[str]) -> dict[str, int]:
     """For each that is published, the position of the commit that added it."""
     paths = {path_of(Run.FOLDER, run): run for run in runs}
-    first = history.first_commits(view.repo, view.base, list(paths)) if view.base and runs else {}
-    return {run: first[path].position for path, run in paths.items() if path in first}
-
-
-def _leader(chooser: Chooser, pick: Pick) -> str:
-    return chooser.field(pick.setting).eligible[0]["run"] if pick.setting else ""
-
-
-def _merit(chooser: Chooser, pick: Pick) -> _Merit:
-    """Less is better. It never holds a measured value."""
-    known = MATCHES.index(pick.match), chooser.ordering.fit(pick.operation)
-    if pick.setting is None:
-        return *known, 0, 0, 0
-    field = chooser.field(pick.setting)
-    evidence = LEVELS.index(field.eligible[0]["evidence"])
-    distance = pick.setting.distance if pick.match == "other" else 0
-    return *known, distance, -evidence, -field.implementations
+    added = view.timeline(view.base).added(list(paths)) if view.base and runs else {}
+    return {paths[path]: position for path, position in added.items()}
 
 
 def _answer(standings: Standings, chooser: Chooser, pick: Pick) -> Answer:
-    operation = pick.operation
+    """Outlines chose it, but all that it says is read from the records."""
+    if (operation := standings.view.get(Operation, pick.operation.digest)) is None:
+        raise Outdated
     answer: Answer = {
         "operation": operation.digest,
         "operationName": standings.view.title(operation),
@@ -144,16 +149,21 @@ def _answer(standings: Standings, chooser: Chooser, pick: Pick) -> Answer:
         "reasons": [],
         "url": None,
     }
-    if pick.setting:
-        return _measured(standings, answer, pick.setting, chooser.field(pick.setting))
-    return answer
+    if pick.led is None:
+        return answer
+    return _measured(standings, chooser, answer, pick.led, operation)
 
 
-def _measured(standings: Standings, answer: Answer, setting: Setting, field: Field) -> Answer:
-    entry, table = field.eligible[0], standings.table(setting.group)
-    [resolved] = map(standings.resolve, standings.view.get_many(Run, [entry["run"]]))
-    case = resolved.workload.axes if isinstance(resolved.workload, Case) else {}
-    differences = [miss.difference([*setting.operation.axes, *case]) for miss in setting.misses]
+def _measured(
+    standings: Standings, chooser: Chooser, answer: Answer, led: Led, operation: Operation
+) -> Answer:
+    setting, resolved = led.setting, standings.resolve(run_of(standings, led.leader))
+    table = standings.table(setting.group)
+    eligible = sound(each for each in table["entries"] if chooser.meets_demands(each["run"]))
+    if not (resolved.workload and eligible and eligible[0]["run"] == led.leader.run):
+        raise Outdated
+    entry, case = eligible[0], resolved.axes or {}
+    differences = [miss.difference([*operation.axes, *case]) for miss in setting.misses]
     suite: Difference = {"field": "workload", "values": ["one case", table["workload"]]}
     return {
         **answer,
@@ -173,9 +183,9 @@ def _measured(standings: Standings, answer: Answer, setting: Setting, field: Fie
         "rank": entry["rank"],
         "speedOfLight": entry["speedOfLight"],
         "evidence": entry["evidence"],
-        "implementations": field.implementations,
+        "implementations": competitors(table["entries"]),
         "groupSize": len(table["entries"]),
-        "runnerUp": runner_up(field.eligible),
+        "runnerUp": runner_up(eligible),
         "caveats": table["caveats"],
     }
 

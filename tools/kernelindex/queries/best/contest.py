@@ -1,25 +1,106 @@
-"""Who leads a group, once the runs that cannot be recommended are left out."""
+"""Who is ranked in a group, and who leads it once those that cannot be recommended are left out."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from kernelindex.model.records import Run
+from kernelindex.model.records import Correction, Environment, Rerun, Run
 from kernelindex.model.results import Entry
 from kernelindex.queries.best.results import RunnerUp
+from kernelindex.queries.outlines import Outdated
+from kernelindex.queries.search import candidates
 from kernelindex.queries.standings import Standings
+from kernelindex.rules import flags, ranking
 from kernelindex.rules.groups import Group
+from kernelindex.rules.outlines import ImplementationOutline, RunOutline, WorkloadOutline
+
+
+class Entrant(NamedTuple):
+    """A ranked run."""
+
+    cost: float
+    run: str
+    implementation: str
+    doubted: bool
+    """It is flagged or disputed."""
+
+
+class Contests:
+    """Of one operation. A run is taken from its outline where nothing could unrank, flag or dispute
+    it. `Standings` judges every other run."""
+
+    def __init__(self, standings: Standings, operation: str) -> None:
+        self._standings, self._operation = standings, operation
+        self._runs = candidates.runs_of(standings, operation)
+        on = (group.workload for group in self._runs)
+        self.workloads = standings.outlines.many(WorkloadOutline, on)
+        self.groups = [group for group in self._runs if group.workload in self.workloads]
+        """Those whose workload is stored. One may have no run that is."""
+        named = standings.view.statements.perhaps_named(Rerun)
+        self._rerun = {g.workload for g, runs in self._runs.items() if not named.isdisjoint(runs)}
+        """What a rerun finds may flag any run of the same workload."""
+
+    def entrants(self, groups: Sequence[Group]) -> list[list[Entrant]]:
+        """Of each group, in no order."""
+        outlines = self._standings.outlines
+        runs = outlines.many(RunOutline, (run for group in groups for run in self._runs[group]))
+        kernels = outlines.many(ImplementationOutline, (r.implementation for r in runs.values()))
+        astray = {digest for digest, each in kernels.items() if each.operation != self._operation}
+        corrected = self._standings.view.statements.perhaps_named(Correction)
+
+        def entrant(run: RunOutline, group: Group, least_ns: float) -> Entrant | None:
+            if (
+                run.cost is None
+                or (run.time_ns is not None and run.time_ns < least_ns)
+                or run.digest in corrected
+                or run.implementation in astray
+                or group.workload in self._rerun
+            ):
+                return self._judged(run.digest)
+            return Entrant(run.cost, run.digest, run.implementation, False)
+
+        found = []
+        for group in groups:
+            least_ns, stored = self._surely_slow_enough(group), map(runs.get, self._runs[group])
+            found.append([e for run in stored if run and (e := entrant(run, group, least_ns))])
+        return found
+
+    def has_ranked_run(self, groups: Iterable[Group]) -> bool:
+        return any(self.entrants([group])[0] for group in groups)
+
+    def _surely_slow_enough(self, group: Group) -> float:
+        """No time from this one up is faster than light."""
+        environment = self._standings.view.get(Environment, group.environment)
+        bytes_in = self.workloads[group.workload].most_bytes_in
+        return max(self._standings.floors.reading_ns(bytes_in, environment), flags.LEAST_GPU_NS)
+
+    def _judged(self, digest: str) -> Entrant | None:
+        standings = self._standings
+        run = standings.view.get(Run, digest)
+        if not (run and (contender := standings.contender(run))):
+            return None
+        doubted = bool(standings.flags(run)) or standings.evidence(run)[1]
+        return Entrant(contender.measured.cost, digest, run.implementation_digest, doubted)
+
+
+def first(standings: Standings, entrants: Sequence[Entrant]) -> Entrant:
+    """The one that their group's table lists before the others."""
+    best = min(entrants)
+    equals = {each.run: each for each in entrants if each.cost == best.cost}
+    if len(equals) == 1:
+        return best
+    contenders = filter(None, (standings.contender(run_of(standings, e)) for e in equals.values()))
+    return equals[ranking.rank(contenders)[0][1].run.digest]
+
+
+def run_of(standings: Standings, entrant: Entrant) -> Run:
+    if run := standings.view.get(Run, entrant.run):
+        return run
+    raise Outdated
 
 
 def sound(entries: Iterable[Entry]) -> list[Entry]:
     """Those that are neither flagged nor disputed."""
     return [entry for entry in entries if not (entry["flags"] or entry["disputed"])]
-
-
-def has_ranked_run(standings: Standings, group: Group) -> bool:
-    """It reads no further than the first."""
-    if standings.has_every_run:
-        return bool(standings.contenders(group))
-    runs = (standings.view.get(Run, each) for each in standings.view.cache.runs(group=group.id))
-    return any(run and not standings.ineligible(run) for run in runs)
 
 
 def competitors(entries: Iterable[Entry]) -> int:
@@ -28,8 +109,8 @@ def competitors(entries: Iterable[Entry]) -> int:
 
 def runner_up(entries: Sequence[Entry]) -> RunnerUp | None:
     """Of the first of those entries, which are sound and of one group."""
-    first = entries[0]
-    rivals = (e for e in entries if e["implementationDigest"] != first["implementationDigest"])
+    leader = entries[0]
+    rivals = (e for e in entries if e["implementationDigest"] != leader["implementationDigest"])
     if (second := next(rivals, None)) is None:
         return None
     return {
@@ -37,6 +118,6 @@ def runner_up(entries: Sequence[Entry]) -> RunnerUp | None:
         "name": second["name"],
         "value": second["value"],
         "shown": second["shown"],
-        "margin": second["ratio"] / first["ratio"],
-        "tied": second["rank"] == first["rank"],
+        "margin": second["ratio"] / leader["ratio"],
+        "tied": second["rank"] == leader["rank"],
     }

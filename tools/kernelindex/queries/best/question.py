@@ -1,11 +1,13 @@
 """A query's terms, sorted by what `best` may do when nothing meets them."""
 
-from kernelindex.model.records import Operation
+from collections.abc import Iterator
+
 from kernelindex.queries.search import advice, candidates
 from kernelindex.queries.search.conditions import Axis, Filter, Term, Word, meets
 from kernelindex.queries.search.facts import FactFinder
 from kernelindex.queries.search.language import parse
 from kernelindex.queries.search.selection import matches_any, suggestion
+from kernelindex.rules.outlines import OperationOutline
 
 _SUBJECTS = ("operation", "family", "model")
 _SETTINGS = ("gpu", "dtype")
@@ -48,24 +50,24 @@ class Question:
         return [model for term in named for model in term.wanted]
 
     def _any_operation(self, terms: list[Term]) -> bool:
-        digests = candidates.operations(self._finder, terms)
-        return any(self._operation(digest, terms) for digest in digests)
+        return any(self._operations(terms))
 
-    def _operation(self, digest: str, terms: list[Term]) -> Operation | None:
-        found = self._finder.view.get(Operation, digest)
-        return found if found and meets(self._finder.of_operation(found), terms) else None
+    def _operations(self, terms: list[Term]) -> Iterator[OperationOutline]:
+        finder = self._finder
+        digests = candidates.operations(finder, terms)
+        stored = finder.standings.outlines.many(OperationOutline, digests).values()
+        return (each for each in stored if meets(finder.of_operation(each), terms))
 
-    def operations(self) -> list[Operation]:
+    def operations(self) -> list[OperationOutline]:
         """With no subject, every one; but none if the words that might have named it were lost."""
         if self.contradictions or (not self.subjects and self._lost()):
             return []
-        digests = candidates.operations(self._finder, self.subjects)
-        return list(filter(None, (self._operation(digest, self.subjects) for digest in digests)))
+        return list(self._operations(self.subjects))
 
     def _lost(self) -> list[Word]:
         return [*(term for term in self.settings if isinstance(term, Word)), *self.unknown]
 
-    def notes(self, operations: list[Operation]) -> list[str]:
+    def notes(self, operations: list[OperationOutline]) -> list[str]:
         """Of the words that were of no use, and of why no operation fits."""
         if self.contradictions:
             return self.contradictions

@@ -1,17 +1,19 @@
 """The groups of an operation, each as a setting that was measured: a GPU, dtypes and sizes."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
-from kernelindex.model.records import Environment, Operation, Suite, Workload
+from kernelindex.model.records import Environment
 from kernelindex.model.results import Difference
+from kernelindex.queries.best.contest import Contests
 from kernelindex.queries.best.question import Question
-from kernelindex.queries.search import candidates
 from kernelindex.queries.search.conditions import Axis, Facts, Filter, Word
 from kernelindex.queries.search.facts import FactFinder
 from kernelindex.rules import terms
 from kernelindex.rules.groups import Group
+from kernelindex.rules.outlines import OperationOutline
 
 
 class Miss(NamedTuple):
@@ -46,7 +48,7 @@ class Miss(NamedTuple):
 
 
 class Setting(NamedTuple):
-    operation: Operation
+    operation: OperationOutline
     group: Group
     hardware: str
     place: str
@@ -64,60 +66,64 @@ class Setting(NamedTuple):
 
 
 class Settings:
-    """Workloads and environments are read here, but no run."""
+    """From the outlines of workloads. No run is looked at here."""
 
     def __init__(self, finder: FactFinder, question: Question) -> None:
         self._finder, self._question = finder, question
+        self._contests: dict[str, Contests] = {}
         self._found: dict[str, list[Setting]] = {}
 
-    def constants(self, operation: Operation) -> dict[str, int]:
-        return self._finder.of_operation(operation)["cases"][0]
+    def contests(self, operation: OperationOutline) -> Contests:
+        if operation.digest not in self._contests:
+            self._contests[operation.digest] = Contests(self._finder.standings, operation.digest)
+        return self._contests[operation.digest]
 
-    def sized(self, operation: Operation) -> bool:
+    def sized(self, operation: OperationOutline) -> bool:
         """Whether the question picks among its cases. Constants only pick the operation."""
-        declared, constants = self._declared(operation), self.constants(operation)
+        declared, constants = operation.axes, operation.constants
         if len(declared) == len(constants):
             return bool(self._question.axes)
         return any(axis.key_in(declared) not in constants for axis in self._question.axes)
 
-    def certain_misses(self, operation: Operation) -> int:
+    def certain_misses(self, operation: OperationOutline) -> int:
         """How many terms about axes none of its cases can meet."""
-        declared, constants = self._declared(operation), self.constants(operation)
+        declared, constants = operation.axes, operation.constants
         keys = ((axis, axis.key_in(declared)) for axis in self._question.axes if declared)
         return sum(
             key is None or (key in constants and not axis.accepts(constants[key]))
             for axis, key in keys
         )
 
-    def could_fit(self, operation: Operation) -> bool:
+    def could_fit(self, operation: OperationOutline) -> bool:
         """Whether it has the dtypes and words that were asked for."""
         facts = self._finder.of_operation(operation)
         missed = (term for term in self._question.settings if not term.holds(facts))
         return all(isinstance(term, Filter) and term.name == "gpu" for term in missed)
 
-    @staticmethod
-    def _declared(operation: Operation) -> set[str]:
-        return set(map(terms.squash, operation.axes))
-
-    def of(self, operation: Operation) -> list[Setting]:
+    def of(self, operation: OperationOutline) -> list[Setting]:
         if operation.digest not in self._found:
-            groups = candidates.groups_of(self._finder.standings, operation.digest)
-            found = filter(None, (self._setting(operation, group) for group in groups))
+            found = self._settings(operation)
             self._found[operation.digest] = sorted(found, key=lambda s: (s.place, s.group.id))
         return self._found[operation.digest]
 
-    def _setting(self, operation: Operation, group: Group) -> Setting | None:
-        view = self._finder.view
-        workload = view.get(Workload, group.workload)
-        environment = view.get(Environment, group.environment)
-        if not (workload and environment):
-            return None
-        facts = self._finder.of_group(operation, workload, environment)
-        by_case = min(map(self._size_misses, facts["cases"]), key=len)
-        mean = isinstance(workload, Suite) and self.sized(operation)
-        place = terms.place(workload.metadata, workload)
-        misses = self._named_misses(facts) + by_case
-        return Setting(operation, group, environment.hardware.product, place, misses, mean)
+    def _settings(self, operation: OperationOutline) -> Iterator[Setting]:
+        @cache
+        def named(digest: str, *dtypes: str) -> tuple[str, list[Miss]] | None:
+            if (environment := self._finder.view.get(Environment, digest)) is None:
+                return None
+            facts = self._finder.of_setting(operation, [*dtypes], environment)
+            return environment.hardware.product, self._named_misses(facts)
+
+        contests, sized = self.contests(operation), self.sized(operation)
+        for group in contests.groups:
+            workload = contests.workloads[group.workload]
+            if found := named(group.environment, *workload.dtypes):
+                hardware, misses = found
+                if self._question.axes:
+                    cases = (operation.constants | case for case in workload.cases)
+                    misses = misses + min(map(self._size_misses, cases), key=len)
+                mean = workload.suite and sized
+                yield Setting(operation, group, hardware, workload.place, misses, mean)
 
     def _named_misses(self, facts: Facts) -> list[Miss]:
         return [

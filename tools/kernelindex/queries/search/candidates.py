@@ -42,7 +42,7 @@ LEFT JOIN operations ON operations.key = workload.operation
 ORDER BY 1, 2, 3, 4 LIMIT ?
 """
 _OF_OPERATION = """
-SELECT DISTINCT workload, protocol, environment, metric
+SELECT workload, protocol, environment, metric, runs.digest
 FROM links JOIN runs ON runs.workload = links.digest WHERE key = ? AND folder = 'workloads'
 """
 
@@ -70,7 +70,7 @@ def groups(
 
 def operations(finder: FactFinder, terms: Sequence[Term]) -> list[str]:
     """The digests of those whose own facts might meet the terms, with runs or without."""
-    if not terms:
+    if finder.standings.has_every_run and not terms:
         return [each.digest for each in finder.view.all(Operation)]
     (tables, values), names = _tables(finder, terms)
     tests = " AND ".join(f"key IN ({_keys(name, 'operations')})" for name in names)
@@ -78,10 +78,15 @@ def operations(finder: FactFinder, terms: Sequence[Term]) -> list[str]:
     return [digest for (digest,) in finder.view.cache.query(sql, values)]
 
 
-def groups_of(standings: Standings, operation: str) -> list[Group]:
+def runs_of(standings: Standings, operation: str) -> dict[Group, list[str]]:
+    """The digests of an operation's runs, by their group."""
     if standings.has_every_run:
-        return standings.groups_by_operation.get(operation, [])
-    return list(map(Group._make, standings.view.cache.query(_OF_OPERATION, [operation])))
+        groups = standings.groups_by_operation.get(operation, [])
+        return {group: [run.digest for run in standings.members(group)] for group in groups}
+    found: dict[tuple[str, ...], list[str]] = {}
+    for row in standings.view.cache.query(_OF_OPERATION, [operation]):
+        found.setdefault(row[:4], []).append(row[4])
+    return {Group._make(group): runs for group, runs in found.items()}
 
 
 def _tables(finder: FactFinder, terms: Sequence[Term]) -> tuple[_Sql, list[str]]:

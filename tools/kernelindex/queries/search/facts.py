@@ -1,6 +1,6 @@
 """All that a search can know of a run. The site's search is given the same."""
 
-from kernelindex.model.records import Environment, Operation, Record, Run, Workload
+from kernelindex.model.records import Environment, Operation, Record, Run
 from kernelindex.problems import spelling
 from kernelindex.queries import code
 from kernelindex.queries.resolved import ResolvedRun
@@ -9,6 +9,7 @@ from kernelindex.queries.search.lexicon import Lexicon
 from kernelindex.queries.search.results import Reuse
 from kernelindex.queries.standings import Standings
 from kernelindex.rules import terms
+from kernelindex.rules.outlines import OperationOutline, WorkloadOutline
 from kernelindex.storage.cache_rows import STANDINGS
 
 FILTERS = (
@@ -24,63 +25,54 @@ class FactFinder:
     def __init__(self, standings: Standings) -> None:
         self.standings, self.view, self.lexicon = standings, standings.view, Lexicon(standings)
         self._operations: dict[str, Facts] = {}
-        self._quantised: dict[str, list[str]] = {}
         self._groups: dict[tuple[str, ...], Facts] = {}
 
-    def of_operation(self, operation: Operation) -> Facts:
+    def outline(self, operation: Operation) -> OperationOutline:
+        return self.standings.outlines.of(OperationOutline, operation)
+
+    def of_operation(self, operation: OperationOutline) -> Facts:
         """Its one case holds its constants."""
         if operation.digest not in self._operations:
-            metadata = self.view.metadata(operation)
-            stated, described = terms.values(operation), terms.described(metadata)
-            names = (*terms.own_names(metadata), *terms.tags(metadata), operation.family)
-            self._quantised[operation.digest] = described["dtype"]
+            dtypes = self._read("dtype", operation.dtypes + operation.quantised)
             self._operations[operation.digest] = {
-                "words": terms.words(metadata, operation),
-                "values": {
-                    "family": stated["family"],
-                    "model": described["model"],
-                    "operation": list(dict.fromkeys(map(terms.spaced, names))),
-                    "dtype": self._read("dtype", stated["dtype"] + described["dtype"]),
-                },
-                "cases": terms.cases(operation),
+                "words": operation.words,
+                "values": {**operation.values, "dtype": dtypes},
+                "cases": [operation.constants],
             }
         return self._operations[operation.digest]
 
-    def of_group(
+    def of_setting(
         self,
-        operation: Operation | None,
-        workload: Workload | None,
+        operation: OperationOutline | None,
+        dtypes: list[str],
         environment: Environment | None,
     ) -> Facts:
-        """What all of a group's runs share."""
-        key = tuple(record.digest for record in (workload, environment) if record)
-        if key not in self._groups:
-            self._groups[key] = self._of_group(operation, workload, environment)
-        return self._groups[key]
-
-    def _of_group(
-        self,
-        operation: Operation | None,
-        workload: Workload | None,
-        environment: Environment | None,
-    ) -> Facts:
+        """What the groups with those dtypes share, whatever their sizes."""
         shared = self.of_operation(operation) if operation else _NOTHING
         values = dict(shared["values"])
-        if workload and (dtypes := terms.values(workload).get("dtype")):
-            quantised = self._quantised.get(workload.operation_spec_digest, [])
+        if dtypes:
+            quantised = operation.quantised if operation else []
             values["dtype"] = self._read("dtype", dtypes + quantised)
         if environment:
             values["gpu"] = self._read("gpu", terms.values(environment)["gpu"])
-        cases = terms.cases(workload) if workload else []
-        return {
-            "words": f"{shared['words']} {self._words(environment)}",
-            "values": values,
-            "cases": [shared["cases"][0] | case for case in cases],
-        }
+        words = f"{shared['words']} {self._words(environment)}"
+        return {"words": words, "values": values, "cases": shared["cases"]}
+
+    def of_group(self, resolved: ResolvedRun) -> Facts:
+        """What all the runs of its group share."""
+        key = resolved.group.workload, resolved.group.environment
+        if key not in self._groups:
+            operation = self.outline(resolved.operation) if resolved.operation else None
+            stored = resolved.workload
+            workload = self.standings.outlines.of(WorkloadOutline, stored) if stored else None
+            dtypes, cases = (workload.dtypes, workload.cases) if workload else ([], [])
+            facts = self.of_setting(operation, dtypes, resolved.environment)
+            self._groups[key] = {**facts, "cases": [facts["cases"][0] | case for case in cases]}
+        return self._groups[key]
 
     def of_run(self, run: Run) -> Facts:
         resolved = self.standings.resolve(run)
-        group = self.of_group(resolved.operation, resolved.workload, resolved.environment)
+        group = self.of_group(resolved)
         own = values_of(self.standings, run)
         project = self.view.metadata(resolved.project)["name"] if resolved.project else None
         native = run.source_native

@@ -7,11 +7,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kernelindex.model.records import Operation, Suite
+from kernelindex.model.records import Suite
 from kernelindex.queries.resolved import ResolvedRun
 from kernelindex.queries.search.conditions import Axis, Filter, Term, Word
+from kernelindex.queries.search.facts import FactFinder
 from kernelindex.rules import terms
-from kernelindex.storage.view import View
+from kernelindex.rules.outlines import OperationOutline
 
 NOWHERE = "\U0010ffff" * 201
 """The place of a record that is not stored: after every name."""
@@ -32,8 +33,8 @@ class Fit(NamedTuple):
 
 
 class Ordering:
-    def __init__(self, view: View, query: Sequence[Term]) -> None:
-        self._view, self._fits = view, dict[str, Fit]()
+    def __init__(self, finder: FactFinder, query: Sequence[Term]) -> None:
+        self._finder, self._fits = finder, dict[str, Fit]()
         self._sized = any(isinstance(term, Axis) for term in query)
         self.naming = [
             [term.key] if isinstance(term, Word) else sorted(term.keys, key=len, reverse=True)
@@ -43,14 +44,13 @@ class Ordering:
         ]
         """The keys of each term that may name an operation."""
 
-    def fit(self, operation: Operation | None) -> Fit:
+    def fit(self, operation: OperationOutline | None) -> Fit:
         if not self.naming:
             return Fit(0, False, 0)
         if operation is None:
             return Fit(len(self.naming) + 1, False, 0)
         if operation.digest not in self._fits:
-            names = terms.own_names(self._view.metadata(operation))
-            self._fits[operation.digest] = min(self._fit(terms.squash(name)) for name in names)
+            self._fits[operation.digest] = min(map(self._fit, operation.names))
         return self._fits[operation.digest]
 
     def _fit(self, name: str) -> Fit:
@@ -60,8 +60,9 @@ class Ordering:
         return Fit(found.count(None), False, len(_SIZE_IN_A_NAME.sub("", name)))
 
     def of(self, resolved: ResolvedRun) -> tuple[Fit, Place]:
+        operation = self._finder.outline(resolved.operation) if resolved.operation else None
         suite = bool(self.naming) and self._sized and isinstance(resolved.workload, Suite)
-        return self.fit(resolved.operation)._replace(suite=suite), place_of(resolved)
+        return self.fit(operation)._replace(suite=suite), place_of(resolved)
 
 
 def place_of(resolved: ResolvedRun) -> Place:

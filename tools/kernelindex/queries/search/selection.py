@@ -3,13 +3,14 @@
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
 
-from kernelindex.model.records import Operation, Run
+from kernelindex.model.records import Run
 from kernelindex.queries.search import advice, candidates
 from kernelindex.queries.search.conditions import Term, meets
 from kernelindex.queries.search.facts import FactFinder
 from kernelindex.queries.search.language import axis, parse
 from kernelindex.queries.search.order import Fit, Ordering, Place
 from kernelindex.queries.standings import Standings
+from kernelindex.rules.outlines import OperationOutline
 from kernelindex.rules.terms import squash
 
 _Order = tuple[Fit, Place]
@@ -67,7 +68,7 @@ def matching(
     finder: FactFinder, terms: Sequence[Term], expected: int | None = None
 ) -> Iterator[list[Run]]:
     """The cache may place a group too early, so it waits until no candidate can come before it."""
-    ordering = Ordering(finder.view, terms)
+    ordering = Ordering(finder, terms)
     waiting: list[tuple[_Order, list[Run]]] = []
     for earliest in _earliest(finder, terms, ordering, expected):
         while waiting and waiting[0][0] < earliest:
@@ -84,11 +85,10 @@ def _earliest(
         found = candidates.groups(finder, terms, expected)
         return ((ordering.fit(None), each.earliest) for each in found)
     listed = list(candidates.groups(finder, terms))
-    fits = {
-        digest: ordering.fit(finder.view.get(Operation, digest) if digest else None)
-        for digest in {each.operation for each in listed}
-    }
-    return sorted((fits[each.operation], each.earliest) for each in listed)
+    digests = filter(None, (each.operation for each in listed))
+    operations = finder.standings.outlines.many(OperationOutline, digests)
+    fits = {digest: ordering.fit(operation) for digest, operation in operations.items()}
+    return sorted((fits.get(e.operation or "", ordering.fit(None)), e.earliest) for e in listed)
 
 
 def _runs(finder: FactFinder, terms: Sequence[Term], place: Place) -> list[Run]:
