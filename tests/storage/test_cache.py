@@ -120,7 +120,8 @@ def test_a_cache_built_by_several_processes_is_the_same(ledger, monkeypatch):
     def rows():
         shutil.rmtree(ledger.path / ".git/kernelindex", ignore_errors=True)
         query = ledger.open().view.cache.query
-        tables = ("seen", "links", "runs", "facts", "words", "owners", "places", "operations")
+        listed = query("SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE TABLE %'")
+        tables = ["runs", "words", *(name for (name,) in listed if not name.startswith("words_"))]
         return [sorted(query(f"SELECT * FROM {table}"), key=repr) for table in tables]
 
     for ns in range(1000, 1012):
@@ -130,4 +131,4 @@ def test_a_cache_built_by_several_processes_is_the_same(ledger, monkeypatch):
     alone = rows()
     monkeypatch.setattr(cache, "processes", lambda files: 3)
     monkeypatch.setattr(cache, "_BATCH", 2)
-    assert (rows(), len(alone[2])) == (alone, 12)
+    assert (rows(), len(alone[0])) == (alone, 12)
