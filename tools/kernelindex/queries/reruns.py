@@ -29,6 +29,8 @@ class Verdicts:
     def on_workload(self, workload: str) -> list[Judged]:
         """The Reruns of claims on the workload with this digest, oldest first."""
         view, cache = self._view, self._view.statements.cache
+        if not view.statements.perhaps_named(Rerun):
+            return []
         named = cache.rerun_runs(workload) if cache else self._rerun_runs.get(workload, [])
         reruns = (
             rerun

@@ -51,6 +51,9 @@ def squash(text: str) -> str:
     return _BETWEEN.sub("", _folded(text))
 
 
+_axis_key = lru_cache(maxsize=1 << 10)(squash)
+
+
 @lru_cache(maxsize=1 << 14)
 def split(text: str) -> tuple[str, ...]:
     """Its words, in lower case."""
@@ -162,16 +165,19 @@ def cases(record: Record) -> list[dict[str, int]]:
         found = [case.axes for case in record.cases]
     elif isinstance(record, Case):
         found = [record.axes]
-    return [{squash(name): size for name, size in case.items()} for case in found]
+    return [{_axis_key(name): size for name, size in case.items()} for case in found]
 
 
 def place(metadata: Json, record: Record | None) -> str:
     """Where an operation, environment or workload is listed: by name, with 8 before 16."""
     if isinstance(record, Environment):
-        name = record.hardware.product
-    elif isinstance(record, Workload):
+        return _sortable(record.hardware.product)
+    if isinstance(record, Workload):
         sizes = record.axes if isinstance(record, Case) else {}
-        name = " ".join(f"{axis}={size}" for axis, size in sorted(sizes.items()))
-    else:
-        name = metadata.get("title") or metadata["name"]
+        return " ".join([_sortable(f"{axis}={size}") for axis, size in sorted(sizes.items())])
+    return _sortable(metadata.get("title") or metadata["name"])
+
+
+@lru_cache(maxsize=1 << 12)
+def _sortable(name: str) -> str:
     return _NUMBER.sub(lambda number: f"{len(number[0]):02}{number[0]}", name.lower())

@@ -9,7 +9,6 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
-from itertools import chain
 from threading import Thread
 from typing import Any
 
@@ -24,14 +23,11 @@ from kernelindex.storage.forking import forked, processes
 from kernelindex.storage.git import Repo
 from kernelindex.storage.trees import CommitTree, Tree, WorkTree, blob_id, read_blobs
 
-_TABLES = """
-CREATE TABLE commits (oid TEXT UNIQUE);
-CREATE TABLE seen (stamp TEXT PRIMARY KEY, outline BLOB) WITHOUT ROWID;
-"""
-_SEE = "INSERT OR IGNORE INTO seen VALUES (?, ?)"
+_TABLES = "CREATE TABLE commits (oid TEXT UNIQUE);"
 _OUTLINES = "SELECT outline FROM seen WHERE stamp IN (SELECT value FROM json_each(?))"
 _BATCH = 1000
-_Reading = Callable[[list[str]], Iterable[StoredFile | None]]
+_Reading = Callable[[list[str]], Iterable[tuple[str, StoredFile]]]
+"""From paths to their files, each after its blob id."""
 _RUN_COLUMNS = {"group": "grp"} | {
     c: c for c in ("workload", "protocol", "environment", "implementation")
 }
@@ -66,20 +62,29 @@ class QueryCache(Cache):
             yield
             return
         self._database, self._presumed = database, set()
-        (looking := Thread(target=self._look, daemon=True)).start()
+        try:
+            with self._git_looking():
+                yield
+        except KiError:
+            self._confirm()
+            raise
+        self._confirm()
+
+    @contextmanager
+    def _git_looking(self) -> Iterator[None]:
+        """Git finds the loose files meanwhile."""
+
+        def look() -> None:
+            with suppress(KiError, OSError):  # whoever needs them meets it again
+                self._loose  # noqa: B018
+
+        (thread := Thread(target=look, daemon=True)).start()
         try:
             yield
-        except KiError:
-            self._confirm(looking)
-            raise
-        self._confirm(looking)
+        finally:
+            thread.join()
 
-    def _look(self) -> None:
-        with suppress(KiError, OSError):  # `_confirm` meets it again, on the caller's thread
-            self._loose  # noqa: B018
-
-    def _confirm(self, looking: Thread) -> None:
-        looking.join()
+    def _confirm(self) -> None:
         database, presumed, self._presumed = vars(self).pop("_database"), self._presumed, None
         if self._unseen(database, self._loose) or self._loose.keys() & (presumed or ()):
             raise Stale
@@ -128,30 +133,36 @@ class QueryCache(Cache):
 
     def _catch_up(self, database: sqlite3.Connection) -> None:
         if self._anchor and not self._has_anchor(database):
-            last = database.execute(
-                "SELECT oid FROM commits ORDER BY rowid DESC LIMIT 1"
-            ).fetchone()
-            changes = history.between(self._repo, last and self._repo.commit(last[0]), self._anchor)
-            blobs = {c.path: c.new for c in changes if c.new and _indexed(c.path)}
-            unseen = self._unseen(database, {path: blob.oid for path, blob in blobs.items()})
+            with self._git_looking():
+                blobs = self._new_blobs(database, self._anchor)
+                unseen = self._unseen(database, {path: blob.oid for path, blob in blobs.items()})
             CommitTree(self._repo, self._anchor).require(blobs[path] for path in unseen)
             self._take(database, unseen, partial(self._committed, blobs))
             database.execute("INSERT INTO commits VALUES (?)", [self._anchor])
         unseen = self._unseen(database, self._loose)
-        self._take(database, unseen, partial(map, self._tree.file))
-        stamps = ([_stamp(path, self._loose[path]), None] for path in unseen)
-        database.executemany(_SEE, stamps)
+        self._take(database, unseen, self._in_tree)
+        cache_rows.insert(database, {"seen": [(_stamp(p, self._loose[p]), None) for p in unseen]})
 
-    def _committed(self, blobs: dict[str, history.Blob], paths: list[str]) -> Iterator[StoredFile]:
+    def _new_blobs(self, database: sqlite3.Connection, anchor: str) -> dict[str, history.Blob]:
+        """Since the commit that was last taken in."""
+        last = database.execute("SELECT oid FROM commits ORDER BY rowid DESC LIMIT 1").fetchone()
+        changes = history.between(self._repo, last and self._repo.commit(last[0]), anchor)
+        return {c.path: c.new for c in changes if c.new and _indexed(c.path)}
+
+    def _in_tree(self, paths: list[str]) -> Iterator[tuple[str, StoredFile]]:
+        files = filter(None, map(self._tree.file, paths))
+        return ((blob_id(self._repo, file.data), file) for file in files)
+
+    def _committed(
+        self, blobs: dict[str, history.Blob], paths: list[str]
+    ) -> Iterator[tuple[str, StoredFile]]:
         """A checked-out copy is quicker to read than a blob that git must first unpack."""
-        absent = []
-        for path in paths:
-            file = self._tree.file(path) if isinstance(self._tree, WorkTree) else None
-            if file and (file.mode, blob_id(self._repo, file.data)) == blobs[path]:
-                yield file
-            else:
-                absent.append((path, blobs[path]))
-        yield from read_blobs(self._repo, absent)
+        absent = {path: blobs[path] for path in paths}
+        for oid, file in self._in_tree(paths if isinstance(self._tree, WorkTree) else []):
+            if (file.mode, oid) == absent[file.path]:
+                del absent[file.path]
+                yield oid, file
+        yield from ((blobs[f.path].oid, f) for f in read_blobs(self._repo, absent.items()))
 
     def _unseen(self, database: sqlite3.Connection, stamps: dict[str, str]) -> list[str]:
         paths, asked = list(stamps), listed([_stamp(*each) for each in stamps.items()])
@@ -162,21 +173,14 @@ class QueryCache(Cache):
         """Many files are read and checked by other processes, while this one stores their rows."""
         batches = [paths[start : start + _BATCH] for start in range(0, len(paths), _BATCH)]
         count = processes(len(paths))
-        with forked(partial(self._rows, read), batches, count if count > 1 else 0) as done:
-            for batch in progress(done, "indexing, in thousands of files", len(batches)):
-                fresh = (rows for seen, rows in batch if database.execute(_SEE, seen).rowcount)
-                cache_rows.insert(database, chain.from_iterable(fresh))
+        with forked(partial(_rows, read), batches, count if count > 1 else 0) as done:
+            for rows in progress(done, "indexing, in thousands of files", len(batches)):
+                cache_rows.insert(database, rows)
 
-    def _rows(self, read: _Reading, paths: list[str]) -> list[Any]:
-        """Each valid record's stamp and outline, and its other rows."""
-        return [
-            (
-                (_stamp(file.path, blob_id(self._repo, file.data)), cache_rows.outline(record)),
-                list(cache_rows.rows_of(record)),
-            )
-            for file in read(paths)
-            if file and (record := file.record)
-        ]
+
+def _rows(read: _Reading, paths: list[str]) -> cache_rows.Tables:
+    valid = ((oid, file, record) for oid, file in read(paths) if (record := file.record))
+    return cache_rows.rows_of((_stamp(file.path, oid), record) for oid, file, record in valid)
 
 
 def _indexed(path: str) -> bool:

@@ -1,9 +1,10 @@
 """Who is ranked in a group, and who leads it once those that cannot be recommended are left out."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from kernelindex.model.records import Correction, Environment, Rerun, Run
+from kernelindex.model.records import Correction, Environment, Run
 from kernelindex.model.results import Entry
 from kernelindex.queries.best.results import RunnerUp
 from kernelindex.queries.outlines import Outdated
@@ -30,22 +31,20 @@ class Contests:
 
     def __init__(self, standings: Standings, operation: str) -> None:
         self._standings, self._operation = standings, operation
-        self._runs = candidates.runs_of(standings, operation)
-        on = (group.workload for group in self._runs)
-        self.workloads = standings.outlines.many(WorkloadOutline, on)
-        self.groups = [group for group in self._runs if group.workload in self.workloads]
+        groups = candidates.groups_of(standings, operation)
+        self.workloads = standings.outlines.many(WorkloadOutline, (g.workload for g in groups))
+        self.groups = [group for group in groups if group.workload in self.workloads]
         """Those whose workload is stored. One may have no run that is."""
-        named = standings.view.statements.perhaps_named(Rerun)
-        self._rerun = {g.workload for g, runs in self._runs.items() if not named.isdisjoint(runs)}
-        """What a rerun finds may flag any run of the same workload."""
 
     def entrants(self, groups: Sequence[Group]) -> list[list[Entrant]]:
         """Of each group, in no order."""
-        outlines = self._standings.outlines
-        runs = outlines.many(RunOutline, (run for group in groups for run in self._runs[group]))
+        outlines, members = self._standings.outlines, candidates.runs_in(self._standings, groups)
+        runs = outlines.many(RunOutline, chain.from_iterable(members))
         kernels = outlines.many(ImplementationOutline, (r.implementation for r in runs.values()))
         astray = {digest for digest, each in kernels.items() if each.operation != self._operation}
         corrected = self._standings.view.statements.perhaps_named(Correction)
+        # What a rerun finds may flag any run of the same workload.
+        rerun = {*filter(self._standings.verdicts.on_workload, {g.workload for g in groups})}
 
         def entrant(run: RunOutline, group: Group, least_ns: float) -> Entrant | None:
             if (
@@ -53,14 +52,14 @@ class Contests:
                 or (run.time_ns is not None and run.time_ns < least_ns)
                 or run.digest in corrected
                 or run.implementation in astray
-                or group.workload in self._rerun
+                or group.workload in rerun
             ):
                 return self._judged(run.digest)
             return Entrant(run.cost, run.digest, run.implementation, False)
 
         found = []
-        for group in groups:
-            least_ns, stored = self._surely_slow_enough(group), map(runs.get, self._runs[group])
+        for group, digests in zip(groups, members, strict=True):
+            least_ns, stored = self._surely_slow_enough(group), map(runs.get, digests)
             found.append([e for run in stored if run and (e := entrant(run, group, least_ns))])
         return found
 

@@ -46,7 +46,7 @@ def similar(finder: FactFinder, term: Term) -> list[str]:
     """Terms that are spelled much like this one, the likest first. They may match nothing."""
     heads, lexicon = finder.lexicon.vocabulary.heads, finder.lexicon
     if isinstance(term, Axis):
-        sql = "SELECT DISTINCT substr(field, 2) FROM facts WHERE field BETWEEN '=' AND '>'"
+        sql = "SELECT DISTINCT substr(field, 2) FROM stated WHERE field BETWEEN '=' AND '>'"
         names = [*heads["axis"], *(name for (name,) in finder.view.cache.query(sql))]
         size = term.meaning.removeprefix(term.name)
         alike = [] if term.keys[0] in names else _close(term.keys[0], names)

@@ -12,6 +12,7 @@ from kernelindex.queries.search.order import NOWHERE, Place
 from kernelindex.queries.standings import Standings
 from kernelindex.rules.groups import Group
 from kernelindex.storage.cache_rows import key
+from kernelindex.storage.caching import listed
 from kernelindex.storage.view import View
 
 _Sql = tuple[str, list[Any]]
@@ -42,9 +43,12 @@ LEFT JOIN operations ON operations.key = workload.operation
 ORDER BY 1, 2, 3, 4 LIMIT ?
 """
 _OF_OPERATION = """
-SELECT workload, protocol, environment, metric, runs.digest
-FROM links JOIN runs ON runs.workload = links.digest WHERE key = ? AND folder = 'workloads'
+SELECT workload, protocol, environment, metric FROM runs WHERE rowid IN (
+    SELECT min(runs.rowid) FROM links JOIN runs ON runs.workload = links.digest
+    WHERE key = ? AND folder = 'workloads' GROUP BY links.digest, grp
+)
 """
+_WORDS = ("operation_words", "other_words")
 
 
 class Candidate(NamedTuple):
@@ -57,7 +61,7 @@ def groups(
     finder: FactFinder, terms: Sequence[Term], expected: int | None = None
 ) -> Iterator[Candidate]:
     """In the order of their places. `expected` is how many are likely to be asked for."""
-    (tables, values), names = _tables(finder, terms)
+    (tables, values), names = _tables(finder, terms, _WORDS)
     sql = tables + _GROUPS.format(" AND ".join(map(_reaches, names)) or "1")
     given: set[str] = set()
     for most in (4 * expected + 100, -1) if expected else (-1,):
@@ -72,26 +76,36 @@ def operations(finder: FactFinder, terms: Sequence[Term]) -> list[str]:
     """The digests of those whose own facts might meet the terms, with runs or without."""
     if finder.standings.has_every_run and not terms:
         return [each.digest for each in finder.view.all(Operation)]
-    (tables, values), names = _tables(finder, terms)
+    (tables, values), names = _tables(finder, terms, _WORDS[:1])
     tests = " AND ".join(f"key IN ({_keys(name, 'operations')})" for name in names)
     sql = f"{tables} SELECT digest FROM operations WHERE {tests or '1'}"
     return [digest for (digest,) in finder.view.cache.query(sql, values)]
 
 
-def runs_of(standings: Standings, operation: str) -> dict[Group, list[str]]:
-    """The digests of an operation's runs, by their group."""
+def groups_of(standings: Standings, operation: str) -> list[Group]:
     if standings.has_every_run:
-        groups = standings.groups_by_operation.get(operation, [])
-        return {group: [run.digest for run in standings.members(group)] for group in groups}
-    found: dict[tuple[str, ...], list[str]] = {}
-    for row in standings.view.cache.query(_OF_OPERATION, [operation]):
-        found.setdefault(row[:4], []).append(row[4])
-    return {Group._make(group): runs for group, runs in found.items()}
+        return standings.groups_by_operation.get(operation, [])
+    return [*map(Group._make, standings.view.cache.query(_OF_OPERATION, [operation]))]
 
 
-def _tables(finder: FactFinder, terms: Sequence[Term]) -> tuple[_Sql, list[str]]:
-    """A clause that makes a table of each term's hits, and the tables' names."""
-    hits = {f"hit{n}": hit for n, term in enumerate(terms) if (hit := _hits(finder, term))}
+def runs_in(standings: Standings, groups: Sequence[Group]) -> list[list[str]]:
+    """The digests of each group's runs."""
+    if standings.has_every_run:
+        return [[run.digest for run in standings.members(group)] for group in groups]
+    found: dict[str, list[str]] = {group.id: [] for group in groups}
+    sql = f"SELECT grp, digest FROM runs WHERE grp {_LISTED}"
+    for group, run in standings.view.cache.query(sql, listed([*found])):
+        found[group].append(run)
+    return [*found.values()]
+
+
+def _tables(
+    finder: FactFinder, terms: Sequence[Term], words: Sequence[str]
+) -> tuple[_Sql, list[str]]:
+    """A clause that makes a table of each term's hits, and the tables' names. `words` are the
+    tables in which to look for names."""
+    found = enumerate(_hits(finder, term, words) for term in terms)
+    hits = {f"hit{number}": hit for number, hit in found if hit}
     tables = ", ".join(f"{name} AS ({sql})" for name, (sql, _) in hits.items())
     values = [value for _, each in hits.values() for value in each]
     return (tables and f"WITH {tables}", values), list(hits)
@@ -112,10 +126,10 @@ def _reaches(hits: str) -> str:
     return f"({' OR '.join(tests)})"
 
 
-def _hits(finder: FactFinder, term: Term) -> _Sql | None:
+def _hits(finder: FactFinder, term: Term, words: Sequence[str]) -> _Sql | None:
     """The records that state what a term asks for; None if the cache cannot tell."""
     if isinstance(term, Word):
-        return _worded([term.key])
+        return _worded([term.key], words)
     if isinstance(term, Axis):
         fields = json.dumps([f"={name}" for name in term.keys])
         sql = f"SELECT folder, key FROM facts WHERE field {_LISTED} AND value"
@@ -123,7 +137,7 @@ def _hits(finder: FactFinder, term: Term) -> _Sql | None:
             return f"{sql} {_LISTED}", [fields, json.dumps(term.sizes)]
         return f"{sql} {term.sign} ?", [fields, *term.sizes]
     if term.name in ("operation", "project"):
-        return _worded(term.keys)
+        return _worded(term.keys, words)
     if term.name == "evidence":
         return _evidence(finder.view, term)
     if term.name == "flag":
@@ -139,14 +153,15 @@ def _hits(finder: FactFinder, term: Term) -> _Sql | None:
     return f"{_FACTS} {_LISTED}", [term.name, json.dumps(accepted)]
 
 
-def _worded(keys: Sequence[str]) -> _Sql | None:
+def _worded(keys: Sequence[str], words: Sequence[str]) -> _Sql | None:
     """Squashing has left no wildcard in a key. Trigrams cannot find fewer than three letters."""
     needed = [each for each in set(keys) if not any(o in each and o != each for o in keys)]
     if len(needed) > _MOST_KEYS:
         return None
-    tests = ("instr(text, ?)" if len(each) < 3 else "text GLOB ?" for each in needed)
-    sql = " UNION ALL ".join(f"SELECT folder, key FROM words WHERE {test}" for test in tests)
-    return sql, [each if len(each) < 3 else f"*{each}*" for each in needed]
+    tests = ["instr(text, ?)" if len(each) < 3 else "text GLOB ?" for each in needed]
+    selections = (f"SELECT folder, key FROM {t} WHERE {test}" for t in words for test in tests)
+    values = [each if len(each) < 3 else f"*{each}*" for each in needed]
+    return " UNION ALL ".join(selections), values * len(words)
 
 
 def _evidence(view: View, term: Filter) -> _Sql | None:

@@ -53,7 +53,7 @@ class Lexicon:
 
     def stated(self, field: str) -> list[str]:
         """Every value of a filter that the cache has seen. The tree may lack some."""
-        sql = "SELECT DISTINCT value FROM facts WHERE field = ? ORDER BY 1"
+        sql = "SELECT DISTINCT value FROM stated WHERE field = ? ORDER BY 1"
         return [value for (value,) in self._view.cache.query(sql, [field])]
 
     def _is_tagged(self, model: str) -> bool:
