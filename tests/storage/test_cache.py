@@ -120,8 +120,9 @@ def test_a_cache_built_by_several_processes_is_the_same(ledger, monkeypatch):
     def rows():
         shutil.rmtree(ledger.path / ".git/kernelindex", ignore_errors=True)
         query = ledger.open().view.cache.query
-        listed = query("SELECT name FROM sqlite_schema WHERE sql LIKE 'CREATE TABLE %'")
-        tables = ["runs", "words", *(name for (name,) in listed if not name.startswith("words_"))]
+        listed = query("SELECT name FROM sqlite_schema WHERE type != 'index'")
+        tables = ["runs", *(name for (name,) in listed if "words_" not in name)]
+        tables.remove("stated")  # the view `facts` has its rows, however they were batched
         return [sorted(query(f"SELECT * FROM {table}"), key=repr) for table in tables]
 
     for ns in range(1000, 1012):

@@ -6,15 +6,7 @@ Each is made from one record alone, so the cache can store it under the file's b
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from kernelindex.model.records import (
-    Case,
-    Implementation,
-    Json,
-    Operation,
-    Run,
-    Suite,
-    Workload,
-)
+from kernelindex.model.records import Case, Json, Operation, Run, Suite, Workload
 from kernelindex.rules import flags, floors, ranking, terms, units
 from kernelindex.rules.groups import primary
 
@@ -42,11 +34,6 @@ class WorkloadOutline(NamedTuple):
     dtypes: list[str]
     cases: list[dict[str, int]]
     most_bytes_in: float
-
-
-class ImplementationOutline(NamedTuple):
-    digest: str
-    operation: str
 
 
 class RunOutline(NamedTuple):
@@ -90,10 +77,6 @@ def _of_workload(workload: Workload, metadata: Json) -> WorkloadOutline:
     )
 
 
-def _of_implementation(implementation: Implementation, _: Json) -> ImplementationOutline:
-    return ImplementationOutline(implementation.digest, implementation.operation.spec_digest)
-
-
 def _of_run(run: Run, _: Json) -> RunOutline:
     measured = primary(run)
     if not measured or ranking.ineligible(run, None, False) or flags.invites_doubt(run):
@@ -105,13 +88,11 @@ def _of_run(run: Run, _: Json) -> RunOutline:
 FOLDERS: dict[type, str] = {
     OperationOutline: Operation.FOLDER,
     WorkloadOutline: Workload.FOLDER,
-    ImplementationOutline: Implementation.FOLDER,
     RunOutline: Run.FOLDER,
 }
 MAKERS: dict[str, Callable[[Any, Json], tuple[Any, ...]]] = {
     Operation.FOLDER: _of_operation,
     Workload.FOLDER: _of_workload,
-    Implementation.FOLDER: _of_implementation,
     Run.FOLDER: _of_run,
 }
 """By folder. Each takes a record, and the metadata that is shown for it."""

@@ -44,14 +44,12 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower()
 
 
+@lru_cache(maxsize=1 << 12)
 def squash(text: str) -> str:
     """`RMS_Norm`, `rms-norm` and `rmsnorm` all give the last."""
     if text.isascii():  # nearly every name is, and this way is several times quicker
         return text.encode().lower().translate(None, _ASCII_BETWEEN).decode()
     return _BETWEEN.sub("", _folded(text))
-
-
-_axis_key = lru_cache(maxsize=1 << 10)(squash)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -165,7 +163,7 @@ def cases(record: Record) -> list[dict[str, int]]:
         found = [case.axes for case in record.cases]
     elif isinstance(record, Case):
         found = [record.axes]
-    return [{_axis_key(name): size for name, size in case.items()} for case in found]
+    return [{squash(name): size for name, size in case.items()} for case in found]
 
 
 def place(metadata: Json, record: Record | None) -> str:

@@ -146,11 +146,14 @@ class QueryCache(Cache):
     def _new_blobs(self, database: sqlite3.Connection, anchor: str) -> dict[str, history.Blob]:
         """Since the commit that was last taken in."""
         last = database.execute("SELECT oid FROM commits ORDER BY rowid DESC LIMIT 1").fetchone()
-        changes = history.between(self._repo, last and self._repo.commit(last[0]), anchor)
-        return {c.path: c.new for c in changes if c.new and _indexed(c.path)}
+        if since := last and self._repo.commit(last[0]):
+            blobs = {c.path: c.new for c in history.between(self._repo, since, anchor) if c.new}
+        else:
+            blobs = history.listing(self._repo, anchor)
+        return {path: blob for path, blob in blobs.items() if _indexed(path)}
 
     def _in_tree(self, paths: list[str]) -> Iterator[tuple[str, StoredFile]]:
-        files = filter(None, map(self._tree.file, paths))
+        files = [*filter(None, map(self._tree.file, paths))]
         return ((blob_id(self._repo, file.data), file) for file in files)
 
     def _committed(
@@ -179,8 +182,8 @@ class QueryCache(Cache):
 
 
 def _rows(read: _Reading, paths: list[str]) -> cache_rows.Tables:
-    valid = ((oid, file, record) for oid, file in read(paths) if (record := file.record))
-    return cache_rows.rows_of((_stamp(file.path, oid), record) for oid, file, record in valid)
+    records = ((_stamp(file.path, oid), file.record) for oid, file in read(paths))
+    return cache_rows.rows_of({stamp: record for stamp, record in records if record})
 
 
 def _indexed(path: str) -> bool:

@@ -7,6 +7,8 @@ key would only be candidates for each other's searches.
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, starmap
+from typing import NamedTuple
 
 import orjson
 
@@ -19,6 +21,7 @@ from kernelindex.model.records import (
     Rerun,
     Run,
     Statement,
+    Workload,
     is_digest,
 )
 from kernelindex.rules import outlines, terms
@@ -45,6 +48,9 @@ CREATE INDEX runs_by_group ON runs (
 );
 CREATE INDEX runs_by_workload ON runs (workload, grp);
 CREATE INDEX runs_by_implementation ON runs (implementation);
+CREATE TABLE implementations (
+    operation TEXT, digest TEXT, PRIMARY KEY (operation, digest)
+) WITHOUT ROWID;
 CREATE TABLE subjects (folder TEXT, digest TEXT, PRIMARY KEY (folder, digest)) WITHOUT ROWID;
 
 -- Filled by rules.terms. An amendment does not know its subject's folder: it has '', and its words
@@ -62,13 +68,17 @@ CREATE TABLE operations (key INTEGER, digest TEXT, PRIMARY KEY (key, digest)) WI
 """
 STANDINGS = {"retract": "retracted", "supersede": "superseded"}
 
-Tables = dict[str, list[tuple[object, ...]]]
+Row = tuple[object, ...]
+Tables = dict[str, list[Row]]
 """Rows, by the name of their table."""
+_Stating = tuple[Mapping[str, Iterable[str | int]], str, int]
+"""Values by their field, and the folder and key of the record that they are true of."""
 
 _INSERTS = {
     "seen": "INSERT OR IGNORE INTO seen VALUES (?, ?)",
     "runs": "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
     "links": "INSERT OR IGNORE INTO links VALUES (?, ?, ?)",
+    "implementations": "INSERT OR IGNORE INTO implementations VALUES (?, ?)",
     "subjects": "INSERT OR IGNORE INTO subjects VALUES (?, ?)",
     "stated": "INSERT INTO stated VALUES (?, ?, ?, ?)",
     "owners": "INSERT OR IGNORE INTO owners VALUES (?, ?)",
@@ -78,11 +88,18 @@ _INSERTS = {
     "places": "INSERT INTO places VALUES (?, ?, ?) ON CONFLICT (key) DO UPDATE SET"
     " place = min(place, excluded.place), operation = coalesce(operation, excluded.operation)",
 }
-_WORDED = {
-    **dict.fromkeys(("", "operations"), "operation_words"),
-    **dict.fromkeys(("runs", "implementations", "projects", "environments"), "other_words"),
-}
+_WITH_OPERATIONS = ("", "operations")
+_OTHERS_WORDED = ("runs", "implementations", "projects", "environments")
 _PLACED = ("", "operations", "environments")
+
+
+class _Described(NamedTuple):
+    """A record may come again with other metadata: words add up, and the earliest place stays."""
+
+    folder: str
+    key: int
+    metadata: Json
+    record: Record | None
 
 
 def key(digest: str) -> int:
@@ -94,75 +111,101 @@ def insert(database: sqlite3.Connection, tables: Tables) -> None:
         database.executemany(_INSERTS[table], rows)
 
 
-def rows_of(records: Iterable[tuple[str, Record]]) -> Tables:
-    """Each record comes after the stamp of its file."""
-    batch = _Batch()
-    for stamp, record in records:
-        batch.add(stamp, record)
-    stated = [(*fact, orjson.dumps(keys).decode()) for fact, keys in batch.keys.items()]
-    return {**batch.tables, "stated": [*stated]}
+def rows_of(by_stamp: Mapping[str, Record]) -> Tables:
+    """Of records, by their files' stamps. Table by table is quicker than record by record."""
+    records = [*by_stamp.values()]
+    made = [*map(_outline, records)]
+    workloads = {key(o.digest): o for o in made if isinstance(o, outlines.WorkloadOutline)}
+    others = [each for each in records if not isinstance(each, Workload)]
+    described = [*map(_described, others)]
+    statings = chain(
+        starmap(_in_workload, workloads.items()),
+        chain.from_iterable(map(_in_spec, others)),
+        chain.from_iterable(map(_in_metadata, described)),
+    )
+    return {
+        "seen": [*zip(by_stamp, (o and orjson.dumps([*o]) for o in made), strict=True)],
+        "links": [(link, r.folder, r.digest) for r in records for link in _links(r)],
+        "runs": [_run(r) for r in others if isinstance(r, Run)],
+        "implementations": [
+            (r.operation.spec_digest, r.digest) for r in others if isinstance(r, Implementation)
+        ],
+        "operations": [(key(r.digest), r.digest) for r in others if isinstance(r, Operation)],
+        "subjects": [
+            (r.folder, each) for r in others if isinstance(r, Statement) for each in subjects(r)
+        ],
+        "operation_words": _words(described, _WITH_OPERATIONS),
+        "other_words": _words(described, _OTHERS_WORDED),
+        "stated": _gathered(statings),
+        "owners": [*((key(o.operation), k) for k, o in workloads.items()), *_owners(described)],
+        "places": [
+            *((k, o.place, key(o.operation)) for k, o in workloads.items()),
+            *((k, terms.place(m, r), None) for folder, k, m, r in described if folder in _PLACED),
+        ],
+    }
 
 
-class _Batch:
-    def __init__(self) -> None:
-        self.tables: Tables = defaultdict(list)
-        self.keys: dict[tuple[str, str | int, str], list[int]] = defaultdict(list)
-        """Of the records that state something, by its field, its value and their folder."""
+def _outline(record: Record) -> Row | None:
+    make = outlines.MAKERS.get(record.folder)
+    return make(record, record.metadata) if make else None
 
-    def add(self, stamp: str, record: Record) -> None:
-        folder, digest, metadata = record.folder, record.digest, record.metadata
-        make, own = outlines.MAKERS.get(folder), key(digest)
-        outline = make(record, metadata) if make else None
-        self.tables["seen"].append((stamp, outline and orjson.dumps([*outline])))
-        self.tables["links"] += [(link, folder, digest) for link in _links(record)]
-        if isinstance(outline, outlines.WorkloadOutline):
-            self._state({"dtype": outline.dtypes} | _sizes(outline.cases), folder, own)
-            self.tables["places"].append((own, outline.place, key(outline.operation)))
-            self.tables["owners"].append((key(outline.operation), own))
-            return
-        self._state(terms.values(record), folder, own)
-        self._describe(folder, own, metadata, record)
-        if isinstance(record, Run):
-            group, implementation = group_of(record), record.implementation_digest
-            keys = map(key, (implementation, group.workload, group.environment))
-            self.tables["runs"].append((digest, group.id, *group, implementation, own, *keys))
-        elif isinstance(record, Implementation) and (source := record.source_digest):
-            self._state({"artifact": [key(source)]}, folder, own)
-        elif isinstance(record, Operation):
-            self.tables["operations"].append((own, digest))
-            self._state(_sizes(terms.cases(record)), folder, own)
-        elif isinstance(record, Statement):
-            self._add_statement(record)
 
-    def _add_statement(self, record: Statement) -> None:
-        """Evidence is derived from many records, so its rows only say what it might be."""
-        self.tables["subjects"] += [(record.folder, subject) for subject in subjects(record)]
-        if isinstance(record, Rerun):
-            for run in (record.claim, record.result):
-                self._state({"evidence": ["rerun"]}, "runs", key(run))
-        elif isinstance(record, Correction) and record.action in STANDINGS:
-            self._state({"status": [STANDINGS[record.action]]}, "runs", key(record.subject))
-        elif isinstance(record, Correction) and record.amended_metadata:
-            self._describe("", key(record.subject), record.amended_metadata, None)
+def _described(record: Record) -> _Described:
+    if isinstance(record, Correction) and record.amended_metadata:
+        return _Described("", key(record.subject), record.amended_metadata, None)
+    return _Described(record.folder, key(record.digest), record.metadata, record)
 
-    def _state(self, values: Mapping[str, Iterable[str | int]], folder: str, own: int) -> None:
+
+def _run(run: Run) -> Row:
+    group, implementation = group_of(run), run.implementation_digest
+    keys = map(key, (run.digest, implementation, group.workload, group.environment))
+    return run.digest, group.id, *group, implementation, *keys
+
+
+def _words(described: list[_Described], folders: tuple[str, ...]) -> list[Row]:
+    return [(terms.words(m, r), folder, k) for folder, k, m, r in described if folder in folders]
+
+
+def _owners(described: list[_Described]) -> Iterator[Row]:
+    for each in described:
+        if (project := each.metadata.get("labels", {}).get("project")) and is_digest(project):
+            yield key(project), each.key
+
+
+def _gathered(statings: Iterable[_Stating]) -> list[Row]:
+    keys: dict[Row, list[int]] = defaultdict(list)
+    for values, folder, own in statings:
         for field, each in values.items():
             for value in each:
-                self.keys[field, value, folder].append(own)
+                keys[field, value, folder].append(own)
+    return [(*fact, orjson.dumps(listed).decode()) for fact, listed in keys.items()]
 
-    def _describe(self, folder: str, own: int, metadata: Json, record: Record | None) -> None:
-        """A record may come again with other metadata: words add up, the earliest place stays."""
-        labels = metadata.get("labels", {})
-        if folder in _WORDED:
-            self.tables[_WORDED[folder]].append((terms.words(metadata, record), folder, own))
-        if folder in ("", "operations"):
-            self._state(terms.described(metadata), folder, own)
-        if licence := labels.get(terms.STATED_LICENCE):
-            self._state({"license": [licence], "has": ["license"]}, folder, own)
-        if (owner := labels.get("project")) and is_digest(owner):
-            self.tables["owners"].append((key(owner), own))
-        if folder in _PLACED:
-            self.tables["places"].append((own, terms.place(metadata, record), None))
+
+def _in_workload(own: int, outline: outlines.WorkloadOutline) -> _Stating:
+    return {"dtype": outline.dtypes, **_sizes(outline.cases)}, "workloads", own
+
+
+def _in_spec(record: Record) -> Iterator[_Stating]:
+    """Evidence is derived from many records, so its rows only say what it might be."""
+    folder, own = record.folder, key(record.digest)
+    yield terms.values(record), folder, own
+    if isinstance(record, Operation):
+        yield _sizes(terms.cases(record)), folder, own
+    elif isinstance(record, Implementation) and (source := record.source_digest):
+        yield {"artifact": [key(source)]}, folder, own
+    elif isinstance(record, Rerun):
+        for run in (record.claim, record.result):
+            yield {"evidence": ["rerun"]}, "runs", key(run)
+    elif isinstance(record, Correction) and record.action in STANDINGS:
+        yield {"status": [STANDINGS[record.action]]}, "runs", key(record.subject)
+
+
+def _in_metadata(described: _Described) -> Iterator[_Stating]:
+    folder, own, metadata, _ = described
+    if folder in _WITH_OPERATIONS:
+        yield terms.described(metadata), folder, own
+    if licence := metadata.get("labels", {}).get(terms.STATED_LICENCE):
+        yield {"license": [licence], "has": ["license"]}, folder, own
 
 
 def _sizes(cases: list[dict[str, int]]) -> dict[str, set[int]]:

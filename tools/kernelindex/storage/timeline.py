@@ -8,7 +8,6 @@ import sqlite3
 from collections.abc import Iterator
 from functools import cached_property
 
-from kernelindex.model.kinds import parse_path
 from kernelindex.model.progress import progress
 from kernelindex.rules.files import REGULAR
 from kernelindex.storage import history
@@ -61,7 +60,7 @@ class Timeline(Cache):
             rows = (
                 (path, ids[commit], new.oid if new and new.mode == REGULAR else None)
                 for path, _, new, commit in history.changes_in(self._repo, batch, "ADMT")
-                if parse_path(path)
+                if path.isascii()
             )
             database.executemany("INSERT INTO changes VALUES (?, ?, ?)", rows)
         self._is_current(database)

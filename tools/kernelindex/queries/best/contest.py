@@ -12,7 +12,7 @@ from kernelindex.queries.search import candidates
 from kernelindex.queries.standings import Standings
 from kernelindex.rules import flags, ranking
 from kernelindex.rules.groups import Group
-from kernelindex.rules.outlines import ImplementationOutline, RunOutline, WorkloadOutline
+from kernelindex.rules.outlines import RunOutline, WorkloadOutline
 
 
 class Entrant(NamedTuple):
@@ -38,10 +38,9 @@ class Contests:
 
     def entrants(self, groups: Sequence[Group]) -> list[list[Entrant]]:
         """Of each group, in no order."""
-        outlines, members = self._standings.outlines, candidates.runs_in(self._standings, groups)
-        runs = outlines.many(RunOutline, chain.from_iterable(members))
-        kernels = outlines.many(ImplementationOutline, (r.implementation for r in runs.values()))
-        astray = {digest for digest, each in kernels.items() if each.operation != self._operation}
+        members = candidates.runs_in(self._standings, groups)
+        runs = self._standings.outlines.many(RunOutline, chain.from_iterable(members))
+        own = candidates.implementations_of(self._standings, self._operation)
         corrected = self._standings.view.statements.perhaps_named(Correction)
         # What a rerun finds may flag any run of the same workload.
         rerun = {*filter(self._standings.verdicts.on_workload, {g.workload for g in groups})}
@@ -51,7 +50,7 @@ class Contests:
                 run.cost is None
                 or (run.time_ns is not None and run.time_ns < least_ns)
                 or run.digest in corrected
-                or run.implementation in astray
+                or run.implementation not in own
                 or group.workload in rerun
             ):
                 return self._judged(run.digest)

@@ -88,6 +88,14 @@ def groups_of(standings: Standings, operation: str) -> list[Group]:
     return [*map(Group._make, standings.view.cache.query(_OF_OPERATION, [operation]))]
 
 
+def implementations_of(standings: Standings, operation: str) -> set[str]:
+    """Digests, each surely of one that was written for the operation, though it may be gone."""
+    if standings.has_every_run:
+        return set()
+    sql = "SELECT digest FROM implementations WHERE operation = ?"
+    return {digest for (digest,) in standings.view.cache.query(sql, [operation])}
+
+
 def runs_in(standings: Standings, groups: Sequence[Group]) -> list[list[str]]:
     """The digests of each group's runs."""
     if standings.has_every_run:
