@@ -40,8 +40,9 @@ class RunOutline(NamedTuple):
     digest: str
     implementation: str
     cost: float | None
-    """None if the run itself gives any cause not to rank it, or to flag it."""
+    """None if the run itself gives cause not to rank it."""
     time_ns: float | None
+    invites_doubt: bool
 
 
 def _of_operation(operation: Operation, metadata: Json) -> OperationOutline:
@@ -79,10 +80,11 @@ def _of_workload(workload: Workload, metadata: Json) -> WorkloadOutline:
 
 def _of_run(run: Run, _: Json) -> RunOutline:
     measured = primary(run)
-    if not measured or ranking.ineligible(run, None, False) or flags.invites_doubt(run):
-        return RunOutline(run.digest, run.implementation_digest, None, None)
+    if not measured or ranking.ineligible(run, None, False):
+        return RunOutline(run.digest, run.implementation_digest, None, None, False)
     time_ns = measured.value * units.NANOSECONDS.get(measured.unit, 0) or None
-    return RunOutline(run.digest, run.implementation_digest, measured.cost, time_ns)
+    doubt = flags.invites_doubt(run)
+    return RunOutline(run.digest, run.implementation_digest, measured.cost, time_ns, doubt)
 
 
 FOLDERS: dict[type, str] = {

@@ -46,8 +46,10 @@ class Contests:
         rerun = {*filter(self._standings.verdicts.on_workload, {g.workload for g in groups})}
 
         def entrant(run: RunOutline, group: Group, least_ns: float) -> Entrant | None:
+            if run.cost is None:
+                return None
             if (
-                run.cost is None
+                run.invites_doubt
                 or (run.time_ns is not None and run.time_ns < least_ns)
                 or run.digest in corrected
                 or run.implementation not in own
