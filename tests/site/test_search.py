@@ -12,6 +12,7 @@ IN_PAGE = """([text, tool]) => {
   window.prepared ??= Query.prepare(window.ledgerRuns);
   try {
     const query = Query.parse(prepared, text);
+    if (tool === "explain") return Advice.explain(prepared, query);
     if (tool === "search") {
       const found = Query.search(prepared, query);
       return found.map(({ group, runs }) => [group.id, runs.map((run) => [run.id, run.rank])]);
@@ -73,6 +74,8 @@ def test_the_page_answers_as_the_commands_do(request, visit, which):
     for text in QUESTIONS:
         found, best = (page.evaluate(IN_PAGE, [text, tool]) for tool in ("search", "best"))
         assert found[:LISTED] == searched(opened, text), text
+        if not found:
+            assert page.evaluate(IN_PAGE, [text, "explain"]) == opened.search(text)["notes"], text
         if best not in ("refused", "no subject"):
             assert [*best[:2], best[2][:LISTED]] == recommended(opened, text), text
             answered += bool(found and best[2])
@@ -105,6 +108,8 @@ def test_the_box_says_which_kernel_and_a_phone_hides_nothing_that_decides(stall_
     expect(answer).to_contain_text("batch is 8, not 64")
     page.get_by_role("searchbox").fill("rmsnorm zebra")
     expect(page.get_by_role("status")).to_have_text("No run matches zebra.")
+    page.get_by_role("searchbox").fill("rmsnrom")
+    expect(page.get_by_role("status")).to_contain_text("Did you mean rmsnorm?")
     page.get_by_role("searchbox").fill("flag:faster_than_light")
     expect(page.locator("#groups mark").first).to_have_text("flagged: faster than light")
 

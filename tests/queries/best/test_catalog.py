@@ -94,6 +94,27 @@ def test_a_model_has_a_table_of_all_its_operations(opened, model):
     assert [(each["match"], each["hardware"]) for each in answers] == wanted
 
 
+@pytest.mark.parametrize(
+    ("typed", "models"),
+    [
+        ("deepseek-ai/DeepSeek-R1-0528-Qwen3-8B", ["qwen3-8b"]),
+        ("nvidia/DeepSeek-R1-FP4", ["deepseek-r1"]),
+        ("meta-llama/Llama-4-Maverick-17B-128E-Instruct", ["llama-4-maverick"]),
+        (
+            "NousResearch/DeepHermes-3-Mistral-24B-Preview-GGUF",
+            ["deephermes-3-mistral-24b-preview"],
+        ),
+    ],
+)
+def test_a_longer_id_is_the_model_that_it_is_built_as(opened, typed, models):
+    assert opened.best(f"model:{typed} rmsnorm")["models"] == models
+
+
+@pytest.mark.parametrize("student", ["Llama-8B", "Qwen-32B"])
+def test_a_distilled_model_is_not_given_its_teachers_kernels(opened, student):
+    assert opened.best(f"model:deepseek-ai/DeepSeek-R1-Distill-{student}")["answers"] == []
+
+
 def test_gemms_of_different_dtypes_are_different_answers(opened):
     answers = opened.best(GEMM)["answers"]
     kinds = ("", "_fp8_fp4", "_nvfp4", "_mxfp4")

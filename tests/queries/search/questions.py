@@ -19,5 +19,8 @@ QUESTIONS = [
     *("constructor=1 norm", "norm rows>8", "norm rows = 8,4096", "norm rows!=8", "rope seq<130"),
     *("colour:red", "gpu:", "gpu=b200", "rows>1.5", "status:fine", "--", "a::b", "toString:x"),
     *("gemm (m=128,n=4096, k=4096)", "rmsnorm gpu:b200,h100,dtype:fp16"),
+    *("model:DeepSeek-R1-Distill-Llama-8B", "model:DeepSeek-R1-0528-Qwen3-8B rmsnorm"),
+    *("gpu:b2000", "language:tritn", "norm bach_size=8", "model:tinny-1.7b", "family:atention"),
+    *("dtype:bf61", "license:permisive", "sofmax", "project:taem", "model:lama-3.1-8b"),
     "x " * 33,
 ]

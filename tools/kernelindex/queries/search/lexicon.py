@@ -1,6 +1,8 @@
 """What the words of a query can mean in one ledger."""
 
 from functools import cached_property, lru_cache
+from itertools import islice
+from string import digits
 
 from kernelindex.model.errors import InputError
 from kernelindex.model.records import Operation
@@ -43,13 +45,25 @@ class Lexicon:
         inside it, as `llama-3-1-8b` is inside `Meta-Llama-3.1-8B-Instruct`."""
         name = typed.rpartition("/")[2]
         key, known = squash(name), self.stated("model")
-        inside = [model for model in known if names(squash(model), name)]
-        choices = (
-            [model for model in known if squash(model) == key],
-            [model for model in known if names(key, model)],
-            *([model] for model in sorted(inside, key=lambda model: -len(model))),
+        same = (model for model in known if squash(model) == key)
+        longer = (model for model in known if names(key, model))
+        return (
+            [*filter(self._is_tagged, same)]
+            or [*filter(self._is_tagged, longer)]
+            or self._longest_inside(name, known)
         )
-        return next(filter(None, ([*filter(self._is_tagged, each)] for each in choices)), [])
+
+    def _longest_inside(self, name: str, known: list[str]) -> list[str]:
+        """The last series in a name says how it is built: `DeepSeek-R1-Distill-Llama-8B` is a
+        Llama, and has none of the operations of `deepseek-r1`."""
+        series = (
+            stem
+            for stem in reversed(_stems(name))
+            if any(_stems(model)[:1] == [stem] and self._is_tagged(model) for model in known)
+        )
+        last = set(islice(series, 1))
+        inside = (m for m in known if names(squash(m), name) and last <= set(_stems(m)))
+        return sorted(filter(self._is_tagged, inside), key=len, reverse=True)[:1]
 
     def stated(self, field: str) -> list[str]:
         """Every value of a filter that the cache has seen. The tree may lack some."""
@@ -64,6 +78,11 @@ class Lexicon:
             for digest in digests
             if (operation := self._view.get(Operation, digest))
         )
+
+
+def _stems(name: str) -> list[str]:
+    """Its words without their versions: `qwen` for `Qwen3`."""
+    return [stem for word in terms.split(name) if (stem := word.rstrip(digits))]
 
 
 @lru_cache(maxsize=4)

@@ -25,7 +25,7 @@ const Best = (() => {
       else unknown.push(word);
     }
     const lost = unknown.length || settings.some((each) => each.kind === "word");
-    const hopeless = !terms.length || Query.contradictions(ledger, terms).length || (!subjects.length && lost);
+    const hopeless = !terms.length || Advice.contradictions(ledger, terms).length || (!subjects.length && lost);
     return {
       subjects,
       settings,

@@ -83,10 +83,14 @@ const Query = (() => {
     return { kind: "axis", typed, name, head, sign, sizes, means: `${name}${sign}${sizes}`, keyIn, accepts, holdsIn };
   }
 
-  // Those of this name; or else those with it in their names; or else the longest inside it.
+  // Those of this name; or else those with it in their names; or else the longest inside it,
+  // unless the name goes on to another series.
   function models(ledger, typed) {
     const name = typed.split("/").at(-1);
-    const inside = ledger.models.filter((model) => names(squash(model), name)).sort((a, b) => b.length - a.length);
+    const stems = (text) => split(text).map((each) => each.replace(/[0-9]+$/, "")).filter(Boolean);
+    const series = stems(name).findLast((stem) => ledger.models.some((model) => stems(model)[0] === stem));
+    const isInside = (model) => names(squash(model), name) && (!series || stems(model).includes(series));
+    const inside = ledger.models.filter(isInside).sort((a, b) => b.length - a.length);
     const same = ledger.models.filter((model) => squash(model) === squash(name));
     const longer = ledger.models.filter((model) => names(squash(name), model));
     return [same, longer, inside.slice(0, 1)].find((found) => found.length);
@@ -215,27 +219,5 @@ const Query = (() => {
     });
   }
 
-  function contradictions(ledger, terms) {
-    const both = (some) => `${some.map((each) => each.typed).join(" and ")} contradict each other`;
-    const axes = Map.groupBy(terms.filter((each) => each.kind === "axis"), (each) => squash(each.head));
-    const near = (some) => some.flatMap((each) => each.sizes).flatMap((size) => [size - 1, size, size + 1]);
-    const clash = (some) => !near(some).some((size) => some.every((each) => each.accepts(size)));
-    const notes = [...axes.values()].filter(clash).map((some) => `${both(some)}: no size meets them all.`);
-    const gpus = terms.filter((each) => each.kind === "filter" && each.name === "gpu");
-    const known = (some) => ledger.gpus.some((gpu) => some.every((each) => gpu.some(each.accepts)));
-    if (gpus.every((each) => known([each])) && !known(gpus)) {
-      const either = gpus.flatMap((each) => each.wanted).join(",").replaceAll(" ", "-");
-      notes.push(`${both(gpus)}: a run is on one GPU. For either, write gpu:${either}.`);
-    }
-    return notes;
-  }
-
-  // Why a search found nothing.
-  function explain(ledger, query) {
-    const clashes = contradictions(ledger, wanted(query));
-    const unmatched = wanted(query).filter((each) => !matchesAny(ledger, [each])).map((each) => `No run matches ${each.typed}.`);
-    return [clashes, unmatched, ["No run matches all of these together, though each alone has a match."]].find((notes) => notes.length);
-  }
-
-  return { tokens, prepare, parse, wanted, meets, matchesAny, search, explain, contradictions, naming, fit, sortBy, compare, levelsOf };
+  return { split, squash, tokens, prepare, parse, wanted, meets, matchesAny, search, naming, fit, sortBy, compare, levelsOf };
 })();

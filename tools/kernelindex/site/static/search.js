@@ -84,7 +84,7 @@
       const found = Query.search(all, query);
       showFilters(query.terms);
       showAnswers(all, Best.answer(all, query));
-      showGroups(found, found.length ? summary(found) : Query.explain(all, query).join(" "));
+      showGroups(found, found.length ? summary(found) : Advice.explain(all, query).join(" "));
     } catch (error) {
       $("best").hidden = true;
       showGroups([], error.message);
