@@ -6,7 +6,7 @@ import pytest
 
 from checks.trust.world import LAB, correction, edit
 from kernelindex.queries.best import answers
-from kernelindex.queries.best.contest import Contests, Entrant
+from kernelindex.queries.best.contest import Contests, Entrant, competitors, runner_up
 from kernelindex.queries.standings import Standings
 from queries.best.stall import FUSED, H100, NORM, stock
 from support import digest_of, environment, implementation, run_with_parts, workload
@@ -44,7 +44,20 @@ def plainly(ledger, at=None):
 
 
 def asked(opened):
-    return [opened.best(question, limit=3) for question in QUESTIONS]
+    found = [opened.best(question, limit=3) for question in QUESTIONS]
+    for answer in (each for result in found for each in result["answers"] if each["run"]):
+        assert_as_in_its_table(answer, opened.rank(answer["run"])["entries"])
+    return found
+
+
+def assert_as_in_its_table(answer, entries):
+    """An answer reads its group only as far as the runner-up."""
+    rows = {entry["run"]: entry for entry in entries}
+    own = rows[answer["run"]]
+    assert (answer["rank"], answer["groupSize"]) == (own["rank"], len(entries))
+    assert answer["implementations"] == competitors(entries)
+    if second := answer["runnerUp"]:
+        assert second == runner_up([own, rows[second["run"]]])
 
 
 def leaders(ledger, question):
@@ -156,6 +169,15 @@ def test_a_damaged_file_that_git_was_told_to_overlook_is_never_an_answer(ledger,
     ledger.git("update-index", "--assume-unchanged", file)
     edit(file, '"spec"', '"speck"')
     assert before != asked(ledger.open()) == plainly(ledger)
+
+
+def test_the_runner_up_is_the_nearest_rival_however_many_runs_come_between(ledger):
+    rival = stock(ledger)["free-64"]
+    for ns in (10_000, 11_000, 12_000, 21_000):
+        ledger.add_run(ns, parts=[NORM, workload(64, NORM), implementation("near", NORM)])
+    ledger.commit()
+    [answer] = ledger.open().best("family:rmsnorm hidden=64 rows=64")["answers"]
+    assert (answer["value"], answer["runnerUp"]["run"], answer["groupSize"]) == (10_000, rival, 6)
 
 
 def test_a_kernel_for_another_operation_does_not_lead(ledger):

@@ -1,6 +1,7 @@
 """Ranks, evidence and flags. Every command, page and export takes them from here."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -135,16 +136,17 @@ class Standings:
     def _places_in(self, group: Group) -> dict[str, _Place]:
         """By digest, in order of rank. It costs far less than the group's table."""
         if group not in self._places:
-            ranked = ranking.rank(self.contenders(group))
-            best, sharing = self.best(group), Counter(rank for rank, _ in ranked)
-            self._places[group] = {
-                run.digest: _Place(
-                    run, rank, sharing[rank] > 1, measured.times_worse_than(best.measured)
-                )
-                for rank, (run, measured, _) in ranked
-                if best
-            }
+            self._places[group] = _placed(self.contenders(group))
         return self._places[group]
+
+    def top(self, runs: Iterable[Run]) -> list[Entry]:
+        """The first rows of a table, from all of its runs that are as good as some value or better.
+        No later run changes them, but for `tied`."""
+        return [*map(self._entry, _placed([*filter(None, map(self.contender, runs))]).values())]
+
+    def _entry(self, place: _Place) -> Entry:
+        summary = self.summary(place.run)
+        return {"rank": place.rank, "tied": place.tied, **summary, "ratio": place.ratio}
 
     def _group_summary(self, group: Group) -> GroupSummary:
         """In the names that its first run gives."""
@@ -157,10 +159,7 @@ class Standings:
     def _table(self, group: Group) -> Table:
         runs, places = self.members(group), self._places_in(group).values()
         summary = self._group_summary(group)
-        entries: list[Entry] = [
-            {"rank": each.rank, "tied": each.tied, **self.summary(each.run), "ratio": each.ratio}
-            for each in places
-        ]
+        entries = [*map(self._entry, places)]
         self._rows |= {entry["run"]: entry for entry in entries}
         unranked: list[Unranked] = [
             {**self.summary(run), "reasons": self.ineligible(run)}
@@ -257,6 +256,17 @@ class Standings:
     def reruns(self, run: Run) -> list[RerunSummary]:
         """Those that name the run as claim or as result, oldest first."""
         return self.verdicts.summaries(run)
+
+
+def _placed(contenders: list[Contender]) -> dict[str, _Place]:
+    ranked = ranking.rank(contenders)
+    sharing = Counter(rank for rank, _ in ranked)
+    return {
+        run.digest: _Place(
+            run, rank, sharing[rank] > 1, measured.times_worse_than(ranked[0][1].measured)
+        )
+        for rank, (run, measured, _) in ranked
+    }
 
 
 def _shown(resolved: ResolvedRun) -> str:

@@ -9,9 +9,9 @@ from kernelindex.model.kinds import path_of
 from kernelindex.model.messages import count
 from kernelindex.model.records import Operation, Run
 from kernelindex.model.results import Difference
-from kernelindex.queries import code
+from kernelindex.queries import caveats, code
 from kernelindex.queries.best.choosing import Chooser, Led, Pick
-from kernelindex.queries.best.contest import competitors, run_of, runner_up, sound
+from kernelindex.queries.best.contest import run_of, runner_up, sound
 from kernelindex.queries.best.question import Question
 from kernelindex.queries.best.results import MATCHES, Answer, Recommendation, Usability
 from kernelindex.queries.outlines import Outdated
@@ -59,7 +59,7 @@ def _best(standings: Standings, query: str, limit: int | None) -> Recommendation
             "terms": [{"typed": term.typed, "means": term.meaning} for term in question.terms],
             "ignored": question.ignored,
         },
-        "answers": [_answer(standings, chooser, pick) for pick in picks[:limit]],
+        "answers": [_answer(standings, pick) for pick in picks[:limit]],
         "more": limit is not None and len(picks) > limit,
         "models": question.models,
         "hidden": hidden,
@@ -73,7 +73,7 @@ def overview(standings: Standings) -> list[Answer]:
     finder = FactFinder(standings)
     chooser = Chooser(finder, Question(finder, ""))
     picks = chooser.picks([*map(finder.outline, standings.view.all(Operation))], None)
-    return [_answer(standings, chooser, pick) for pick in picks]
+    return [_answer(standings, pick) for pick in picks]
 
 
 def _in_order(
@@ -100,10 +100,10 @@ def _by_merit(standings: Standings, picks: list[Pick]) -> list[Pick]:
         place = [pick.operation.place, pick.operation.digest]
         if pick.led is None:
             return 0, 0, math.inf, place
-        setting, leader, implementations = pick.led
+        setting, leader, field = pick.led
         evidence = LEVELS.index(standings.evidence(run_of(standings, leader))[0])
         place += [setting.hardware, setting.place, setting.group.id]
-        return -evidence, -implementations, published.get(leader.run, math.inf), place
+        return -evidence, -field.implementations, published.get(leader.run, math.inf), place
 
     return sorted(picks, key=order)
 
@@ -115,8 +115,8 @@ def publication_order(view: View, runs: Sequence[str]) -> dict[str, int]:
     return {paths[path]: position for path, position in added.items()}
 
 
-def _answer(standings: Standings, chooser: Chooser, pick: Pick) -> Answer:
-    """Outlines chose it, but all that it says is read from the records."""
+def _answer(standings: Standings, pick: Pick) -> Answer:
+    """Outlines chose it, but all that it says of a run is read from the records."""
     if (operation := standings.view.get(Operation, pick.operation.digest)) is None:
         raise Outdated
     answer: Answer = {
@@ -151,18 +151,21 @@ def _answer(standings: Standings, chooser: Chooser, pick: Pick) -> Answer:
     }
     if pick.led is None:
         return answer
-    return _measured(standings, chooser, answer, pick.led, operation)
+    return _measured(standings, answer, pick.led, operation)
 
 
-def _measured(
-    standings: Standings, chooser: Chooser, answer: Answer, led: Led, operation: Operation
-) -> Answer:
-    setting, resolved = led.setting, standings.resolve(run_of(standings, led.leader))
-    table = standings.table(setting.group)
-    eligible = sound(each for each in table["entries"] if chooser.meets_demands(each["run"]))
-    if not (resolved.workload and eligible and eligible[0]["run"] == led.leader.run):
+def _measured(standings: Standings, answer: Answer, led: Led, operation: Operation) -> Answer:
+    setting, leader, field = led
+    runs = {each.run: run_of(standings, each) for each in field.down_to_runner_up(leader)}
+    resolved, wanted = standings.resolve(runs[leader.run]), {each.run for each in field.sound}
+    eligible = sound(each for each in standings.top(runs.values()) if each["run"] in wanted)
+    if not (resolved.workload and eligible and eligible[0]["run"] == leader.run):
         raise Outdated
-    entry, case = eligible[0], resolved.axes or {}
+    entry, second, case = eligible[0], runner_up(eligible), resolved.axes or {}
+    named = [
+        each for each in eligible if each is entry or (second and each["run"] == second["run"])
+    ]
+    table = resolved.group_summary()
     differences = [miss.difference([*operation.axes, *case]) for miss in setting.misses]
     suite: Difference = {"field": "workload", "values": ["one case", table["workload"]]}
     return {
@@ -183,10 +186,14 @@ def _measured(
         "rank": entry["rank"],
         "speedOfLight": entry["speedOfLight"],
         "evidence": entry["evidence"],
-        "implementations": competitors(table["entries"]),
-        "groupSize": len(table["entries"]),
-        "runnerUp": runner_up(eligible),
-        "caveats": table["caveats"],
+        "implementations": field.implementations,
+        "groupSize": len(field.entrants),
+        "runnerUp": second,
+        "caveats": caveats.of_table(
+            [standings.resolve(runs[each["run"]]) for each in named],
+            named,
+            whole=len(field.entrants) == 1,
+        ),
     }
 
 

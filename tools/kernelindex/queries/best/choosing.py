@@ -21,17 +21,27 @@ from kernelindex.rules.outlines import OperationOutline
 class Field(NamedTuple):
     """The ranked runs of a group."""
 
-    leader: Entrant | None
-    """The best of those that may be recommended."""
+    entrants: list[Entrant]
+    sound: list[Entrant]
+    """Those that may be recommended."""
     hidden: int
     doubted: int
-    implementations: int
+
+    @property
+    def implementations(self) -> int:
+        return len({each.implementation for each in self.entrants})
+
+    def down_to_runner_up(self, leader: Entrant) -> list[Entrant]:
+        """Those that are as good as the leader's nearest rival; with no rival, as the leader."""
+        rivals = (each for each in self.sound if each.implementation != leader.implementation)
+        last = min(rivals, default=leader)
+        return [each for each in self.entrants if each.cost <= last.cost]
 
 
 class Led(NamedTuple):
     setting: Setting
     leader: Entrant
-    implementations: int
+    field: Field
 
 
 class Pick(NamedTuple):
@@ -62,16 +72,11 @@ class Chooser:
     def _field(self, group: Group, entrants: list[Entrant]) -> Field:
         wanted = entrants
         if self._question.demands:
-            wanted = [e for e in entrants if self._may_meet(group) and self.meets_demands(e.run)]
+            wanted = [e for e in entrants if self._may_meet(group) and self._meets_demands(e.run)]
         sound = [each for each in wanted if not each.doubted]
-        return Field(
-            first(self._finder.standings, sound) if sound else None,
-            len(entrants) - len(wanted),
-            len(wanted) - len(sound),
-            len({each.implementation for each in entrants}),
-        )
+        return Field(entrants, sound, len(entrants) - len(wanted), len(wanted) - len(sound))
 
-    def meets_demands(self, digest: str) -> bool:
+    def _meets_demands(self, digest: str) -> bool:
         run, demands = self._finder.view.get(Run, digest), self._question.demands
         return not demands or bool(run and meets(self._finder.of_run(run), demands))
 
@@ -83,7 +88,8 @@ class Chooser:
         """Those with a run that may be recommended."""
         possible = [each for each in settings if self._may_meet(each.group)]
         fields = zip(possible, self.fields(possible), strict=True)
-        return [Led(each, f.leader, f.implementations) for each, f in fields if f.leader]
+        standings = self._finder.standings
+        return [Led(each, first(standings, f.sound), f) for each, f in fields if f.sound]
 
     def picks(self, operations: Sequence[OperationOutline], enough: int | None) -> list[Pick]:
         """At least the first `enough` in the order of answers, if there are so many."""
@@ -175,6 +181,8 @@ class Chooser:
 def _leads_most(groups: Sequence[Led], match: str) -> Pick:
     """It is shown in the group where it beat the most rivals."""
     leads = Counter(each.leader.implementation for each in groups)
-    shown = max(groups, key=lambda each: (leads[each.leader.implementation], each.implementations))
+    shown = max(
+        groups, key=lambda led: (leads[led.leader.implementation], led.field.implementations)
+    )
     tally = [leads[shown.leader.implementation], len(groups)]
     return Pick(shown.setting.operation, match, shown, tally)
