@@ -7,6 +7,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from keyword import iskeyword
 from typing import NoReturn
@@ -58,6 +59,7 @@ COMMANDS = {
     },
 }
 NAMES = [name for group in COMMANDS.values() for name in group]
+_QUERIES = ("best", "search", "show", "rank", "compare", "sweep", "trend", "history")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -118,6 +120,20 @@ def _run(argv: list[str]) -> int:
     name = next(words, None)
     if name is not None and name not in NAMES:
         raise InputError(f"{name} is not a command", suggestion(name, NAMES))
+    with _head_start(name, argv):
+        return _run_command(name, argv)
+
+
+def _head_start(name: str | None, argv: list[str]) -> AbstractContextManager[None]:
+    """Git looks for changed files while the command is still being imported."""
+    if name not in _QUERIES or any(word.partition("=")[0] == "--at" for word in argv):
+        return nullcontext()
+    from kernelindex.storage.history import head_start
+
+    return head_start(argv[1] if argv[0] == "-C" else ".")
+
+
+def _run_command(name: str | None, argv: list[str]) -> int:
     parser = build_parser([name] if name else [])
     args = parser.parse_args(argv)
     if args.version:

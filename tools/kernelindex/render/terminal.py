@@ -6,7 +6,7 @@ from kernelindex.render.grid import Grid
 
 # Control characters, line separators, overrides of writing direction, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_NARROW = re.compile("[^\u0300-\u200f\u2028-\U0010ffff]*").fullmatch
+_NARROW = re.compile("[\x00-\u02ff\u2010-\u2027]*").fullmatch
 _WIDEST = 60
 
 

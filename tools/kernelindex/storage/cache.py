@@ -3,6 +3,9 @@
 It only grows, and holds every valid record that this clone has seen in any state. An answer from
 it is a list of candidates, and each is then read from the tree in question. So one cache serves
 the working tree and every commit at once, and a row that is out of date changes no answer.
+
+It also stores outlines, each under its file's blob id, which are given only for a file that the
+tree is known to have.
 """
 
 import sqlite3

@@ -17,6 +17,8 @@ from kernelindex.model.kinds import KINDS
 from kernelindex.rules.schemas import schema_bytes
 
 _PACKAGE = Path(__file__).parents[1]
+_MAPPED_BYTES = 2**30
+"""A query looks at a few rows on each of thousands of pages, and mapping spares copying them."""
 
 
 class CacheFile:
@@ -37,7 +39,11 @@ class CacheFile:
             return False
 
     def read(self) -> sqlite3.Connection | None:
-        return self._connect() if self._sealed() else None
+        if not self._sealed():
+            return None
+        database = self._connect()
+        database.execute(f"PRAGMA mmap_size={_MAPPED_BYTES}")
+        return database
 
     def _connect(self) -> sqlite3.Connection:
         return sqlite3.connect(self._path, timeout=600, check_same_thread=False)

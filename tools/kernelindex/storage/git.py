@@ -30,6 +30,9 @@ _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "LC_ALL": "C",
 }
+_Question = tuple[Path, str | None, tuple[str, ...]]
+"""A folder, the index that git is shown, and git's arguments."""
+_AHEAD: dict[_Question, "subprocess.Popen[bytes]"] = {}
 
 
 @contextmanager
@@ -80,14 +83,33 @@ class Git:
 
     def question(self, *args: str) -> tuple[int, bytes, str]:
         """As `attempt`, without GitPython."""
-        done = subprocess.run(
+        started = _AHEAD.pop(self._key(args), None) or self._start(args)
+        with _ending(started):
+            output, error = started.communicate()
+        return started.returncode, output, os.fsdecode(error)
+
+    @contextmanager
+    def asking_ahead(self, *args: str) -> Iterator[None]:
+        """Git starts on a question now. The first to ask it in this block is given that answer."""
+        key = self._key(args)
+        with _ending(_AHEAD.setdefault(key, self._start(args))):
+            try:
+                yield
+            finally:
+                _AHEAD.pop(key, None)
+
+    def _key(self, args: tuple[str, ...]) -> _Question:
+        return self._folder, self._environment.get("GIT_INDEX_FILE"), args
+
+    def _start(self, args: tuple[str, ...]) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
             ["git", *args],
             cwd=self._folder,
             env=self._environment,
             stdin=DEVNULL,
-            capture_output=True,
+            stdout=PIPE,
+            stderr=PIPE,
         )
-        return done.returncode, done.stdout, os.fsdecode(done.stderr)
 
     def text(self, *args: str) -> str:
         return os.fsdecode(_succeeded(args[0], *self.question(*args))).removesuffix("\n")
@@ -120,6 +142,16 @@ class Git:
                 if (data := _next_blob(process.proc.stdout, most)) is None:
                     raise InputError(f"git has no object {oid}", "run `git fsck`, or clone again")
                 yield data
+
+
+@contextmanager
+def _ending(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """A question takes no lock and writes nothing, so git can be killed at any point."""
+    with process:
+        try:
+            yield
+        finally:
+            process.kill()
 
 
 def fields_of(output: bytes | str) -> list[str]:

@@ -1,13 +1,17 @@
 """What git's objects and history say about `records/`. Plumbing only, so that no user's
 configuration changes an answer, and never with rename detection, which would hide an edit."""
 
+import os
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import NamedTuple
 
 from kernelindex.model.errors import InputError
-from kernelindex.storage.git import Repo, fields_of
+from kernelindex.storage.git import Git, Repo, fields_of
 
 _RAW = ("-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
+_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
 _RECORDS = ("records",)
 _MOST_PATHS = 200
 """Past this, git is quicker to give every path than to match each against a list."""
@@ -45,9 +49,15 @@ def staged(repo: Repo, base: str | None) -> list[Change]:
 
 def unclean(repo: Repo) -> list[str]:
     """The paths at which the working tree may differ from HEAD, ignored files included."""
-    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
-    rows = fields_of(repo.text("status", *options, "--", *_RECORDS))
-    return [row[3:] for row in rows]
+    return [row[3:] for row in fields_of(repo.text(*_STATUS, "--", *_RECORDS))]
+
+
+def head_start(folder: str) -> AbstractContextManager[None]:
+    """For a block that writes no record: git starts on `unclean` now, if a ledger's root is there.
+    In a large ledger, that is the longest part of a query."""
+    if not os.path.isdir(os.path.join(folder, *_RECORDS)):
+        return nullcontext()
+    return Git(Path(folder).resolve()).asking_ahead(*_STATUS, "--", *_RECORDS)
 
 
 def walk(repo: Repo, tip: str, statuses: str, paths: Sequence[str] = _RECORDS) -> Iterator[Change]:
