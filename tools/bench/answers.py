@@ -10,16 +10,15 @@ from statistics import median
 import anyio
 from mcp import Client, StdioServerParameters
 
-from bench.timing import Rows, shell, timed
+from bench.timing import Rows, in_turns, over_status, shell
 from bench.workspace import Workspace
 
 QUESTIONS = (
     "rmsnorm bf16 hidden=4096 batch=64 on b200",
     "gemm n=4096 k=4096 m=128 B200",
     "amd-fp8-mm MI300X m=1024 n=1536 k=7168",
+    "model:llama-3.1-8b",
 )
-BROAD = ("model:llama-3.1-8b",)
-"""These read hundreds of groups."""
 
 
 def measure(work: Workspace) -> Rows:
@@ -32,18 +31,16 @@ def _first_query(ledger: Path) -> Rows:
     def forget() -> None:
         shutil.rmtree(ledger / ".git/kernelindex", ignore_errors=True)
 
-    validation = timed("ki validate", ledger, 3, forget).seconds
-    first = timed(f"ki best {quote(QUESTIONS[0])}", ledger, 3, forget).seconds
+    validation, first = in_turns("ki validate", f"ki best {quote(QUESTIONS[0])}", ledger, forget)
     against = f"{first / validation:.1f}× `ki validate` ({validation:.2f} s)"
     yield "the first `ki best`, which builds the cache, catalog", f"{first:.2f} s", against, "2×"
 
 
 def _asking(ledger: Path, size: str) -> Rows:
     shell(f"git status && ki best {quote(QUESTIONS[0])}", ledger)
-    status, served = timed("git status", ledger).seconds, anyio.run(_served, ledger)
-    for question in (*QUESTIONS, *BROAD):
-        took = timed(f"ki best {quote(question)}", ledger, 3).seconds
-        over = f"`git status` ({status:.2f} s) {took - status:+.2f} s"
+    served = anyio.run(_served, ledger)
+    for question in QUESTIONS:
+        took, over = over_status(f"ki best {quote(question)}", ledger)
         yield f"`ki best {question}`, {size}", f"{took:.2f} s", over, "+0.4 s"
         first, again = served[question]
         against = f"{again / took:.2f}× the command; asked for the first time, {first / took:.2f}×"
@@ -65,5 +62,5 @@ async def _served(ledger: Path) -> dict[str, tuple[float, float]]:
         await ask("histogram l4")
         return {
             question: (await ask(question), median([await ask(question) for _ in range(4)]))
-            for question in (*QUESTIONS, *BROAD)
+            for question in QUESTIONS
         }

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from shlex import quote
 
-from bench.timing import Rows, shell, timed
+from bench.timing import Rows, over_status, shell, timed
 from bench.workspace import Workspace
 from kernelindex.model.kinds import KINDS
 from kernelindex.model.shipped import SHIPPED
@@ -21,7 +21,7 @@ _SEARCH = "search rmsnorm gpu:b200 dtype:bf16"
 _WAITING = (
     "from contextlib import nullcontext; from kernelindex.storage.cache import QueryCache; "
     "QueryCache.presumed_current = nullcontext; "
-    "from kernelindex.commands.main import main; main()"
+    "from kernelindex.commands import main; main._QUERIES = (); main.main()"
 )
 
 
@@ -72,7 +72,6 @@ def _validate(small: Path, large: Path) -> Rows:
 
 def _daily(ledger: Path, size: str) -> Rows:
     shell("git status", ledger)
-    status = timed("git status", ledger).seconds
     run = min(ledger.glob("records/runs/80/*"))
     cold = timed(f"ki show {run.stem}", ledger, 1).seconds
     yield f"the first query, which builds the cache, {size}", f"{cold:.1f} s", "", ""
@@ -81,8 +80,7 @@ def _daily(ledger: Path, size: str) -> Rows:
         f"rank {run.stem[:12]}",
         _SEARCH,
     ):
-        took = timed(f"ki {command}", ledger).seconds
-        over = f"`git status` ({status:.2f} s) {took - status:+.2f} s"
+        took, over = over_status(f"ki {command}", ledger)
         yield f"`ki {command.split()[0]}`, {size}", f"{took:.2f} s", over, "+0.4 s"
     waiting = timed(f'python -c "{_WAITING}" {_SEARCH}', ledger).seconds
     yield (
@@ -95,8 +93,7 @@ def _daily(ledger: Path, size: str) -> Rows:
     again["spec"]["observedAt"] = "2026-01-01T00:00:00Z"
     (ledger / ".git/again.json").write_text(json.dumps(again))
     shell("ki add .git/again.json && git add records", ledger)
-    took = timed("ki validate --staged", ledger).seconds
-    over = f"`git status` ({status:.2f} s) {took - status:+.2f} s"
+    took, over = over_status("ki validate --staged", ledger)
     yield f"`ki validate --staged`, one new run, {size}", f"{took:.2f} s", over, "+0.5 s"
     shell("git reset -q --hard", ledger)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from bench.records import put, write
-from bench.timing import COMMIT, Rows, shell, timed
+from bench.timing import COMMIT, Rows, over_status, shell, timed
 from bench.workspace import Workspace
 from kernelindex.model.records import Json, Record, manifest
 from kernelindex.rules import signatures
@@ -35,16 +35,10 @@ def _with_statements(ledger: Path, size: str) -> Rows:
     shell(f"git add -A && {COMMIT} && git status", ledger)
     if json.loads(shell(f"ki show {run} --json", ledger))["evidence"] != "verified":
         raise SystemExit("the Reruns of the benchmark do not count")
-    status = timed("git status", ledger).seconds
     for query in ("search rmsnorm gpu:b200 dtype:bf16", f"rank {run}", f"show {run}"):
-        took = timed(f"ki {query}", ledger).seconds
+        took, over = over_status(f"ki {query}", ledger)
         what = f"`ki {query.split()[0]}`, {size}, with {2 * EACH:,} corrections and Reruns"
-        yield (
-            what,
-            f"{took:.2f} s",
-            f"`git status` ({status:.2f} s) {took - status:+.2f} s",
-            "+0.4 s",
-        )
+        yield what, f"{took:.2f} s", over, "+0.4 s"
     reading_all = timed(f'python -c "{_READING_ALL}" {query}', ledger, 3).seconds
     yield "the same, if it read them all", f"{reading_all:.2f} s", f"{reading_all / took:.1f}×", ""
     shell("git reset -q --hard HEAD~1", ledger)

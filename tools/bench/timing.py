@@ -35,6 +35,20 @@ def timed(
     return Cost(median(c.seconds for c in costs), max(c.mebibytes for c in costs))
 
 
+def in_turns(
+    baseline: str, command: str, folder: Path, before: Callable[[], object] = lambda: None
+) -> tuple[float, float]:
+    """The median seconds of each. They take turns, as a machine's speed drifts."""
+    turns = [[timed(each, folder, 1, before) for each in (baseline, command)] for _ in range(7)]
+    return median(first.seconds for first, _ in turns), median(other.seconds for _, other in turns)
+
+
+def over_status(command: str, folder: Path) -> tuple[float, str]:
+    """Its seconds, and in words how much longer that is than `git status`."""
+    status, took = in_turns("git status", command, folder)
+    return took, f"`git status` ({status:.2f} s) {took - status:+.2f} s"
+
+
 def shell(command: str, folder: Path) -> str:
     return subprocess.run(
         command, shell=True, cwd=folder, check=True, stdout=subprocess.PIPE, text=True
