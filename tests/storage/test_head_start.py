@@ -31,11 +31,12 @@ def test_a_query_asks_once_and_sees_uncommitted_runs(ledger, statuses, folder):
     assert len(statuses) == 1
 
 
-def test_a_query_of_a_commit_does_not_ask(ledger, statuses):
-    run = ledger.add_run()
+@pytest.mark.parametrize("flag", ["--at=HEAD", "--help"])
+def test_a_query_that_needs_no_working_tree_does_not_ask(ledger, statuses, flag):
+    ledger.add_run()
     ledger.commit()
     statuses.clear()
-    assert run in ledger.ki("search", "rmsnorm", "--at=HEAD", "--json").out
+    assert ledger.ki("search", "rmsnorm", flag).status == 0
     assert statuses == []
 
 

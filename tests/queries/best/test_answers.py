@@ -31,6 +31,7 @@ def answers(stall, question):
         ("attention", "unmeasured gqa_decode"),
         ("attention fp8", ""),
         ("model:org/Tiny-1.7B-Chat h100", "any hopper-8, other fused-8, unmeasured gqa_decode"),
+        ("model:org/Tiny-1.7B-Distill-Other-1B", ""),
         ("model:tiny-1.7b-moe", "unmeasured rmsnorm_h512"),
         ("rmsnorm language:cuda hidden=64", ""),
     ],

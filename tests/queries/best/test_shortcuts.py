@@ -1,14 +1,16 @@
 """`best` chooses from cached outlines. Its answers are those that reading every record gives."""
 
 import random
+from unittest.mock import Mock
 
 import pytest
 
 from checks.trust.world import LAB, correction, edit
 from kernelindex.queries.best import answers
-from kernelindex.queries.best.contest import Contests, Entrant, competitors, runner_up
+from kernelindex.queries.best.contest import Contests, Entrant
+from kernelindex.queries.best.rivals import competitors, runner_up
 from kernelindex.queries.standings import Standings
-from queries.best.stall import FUSED, H100, NORM, stock
+from queries.best.stall import FUSED, H100, NORM, problem, stock
 from support import digest_of, environment, implementation, run_with_parts, workload
 
 QUESTIONS = (
@@ -178,6 +180,56 @@ def test_the_runner_up_is_the_nearest_rival_however_many_runs_come_between(ledge
     ledger.commit()
     [answer] = ledger.open().best("family:rmsnorm hidden=64 rows=64")["answers"]
     assert (answer["value"], answer["runnerUp"]["run"], answer["groupSize"]) == (10_000, rival, 6)
+
+
+@pytest.mark.parametrize(
+    ("labels", "spec"),
+    [
+        ({"weak_check": "all zeros pass"}, {}),
+        ({"harness_warning": "the clock was replaced"}, {}),
+        ({}, {"correctness": {"comparator": "allclose", "maximumRelativeError": 1}}),
+    ],
+)
+def test_a_run_that_flags_itself_is_passed_over_in_every_group(ledger, labels, spec):
+    stock(ledger)
+    parts = [NORM, workload(256, NORM), implementation("quick", NORM)]
+    made = run_with_parts(30_000, parts=parts, **spec)
+    made[-1]["metadata"]["labels"] = labels
+    ledger.put(*made)
+    ledger.commit()
+    assert ledger.open().best("rmsnorm b200")["answers"][0]["leads"] == [3, 5]
+
+
+def test_an_interrupted_question_leaves_nothing_unchecked_behind(ledger, monkeypatch):
+    runs, question = stock(ledger), "rmsnorm rows=64 b200"
+    assert runs["free-64"] in leaders(ledger, question)
+    ledger.put(correction(runs["free-64"]))
+    opened = ledger.open()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(answers, "usability", Mock(side_effect=KeyboardInterrupt))
+        opened.best(question)
+    assert opened.best(question)["answers"][0]["run"] == runs["quick-64"]
+
+
+def test_a_clone_without_old_trees_answers_with_its_remote_gone(ledger, tmp_path):
+    stock(ledger)
+    late = ledger.add_run(8_000, parts=[NORM, workload(8, NORM), implementation("late", NORM)])
+    ledger.commit()
+    ledger.git("config", "uploadpack.allowFilter", "true")
+    clone = ledger.clone(tmp_path / "treeless", "--filter=tree:0")
+    clone.git("remote", "set-url", "origin", tmp_path / "gone")
+    assert late in leaders(clone, "rmsnorm rows=8 b200")
+    assert clone.json("search", "rmsnorm")["groups"]
+
+
+def test_names_from_another_branch_do_not_crowd_out_a_suggestion(ledger):
+    stock(ledger)
+    ledger.git("switch", "-qc", "other")
+    ledger.put(problem("near", "other", tags=",".join(f"model:tinny-1-7b{c}" for c in "abcd")))
+    ledger.commit()
+    assert ledger.open().best("model:tinny-1-7ba")["answers"]
+    ledger.git("switch", "-q", "main")
+    assert "Did you mean model:tiny-1-7b?" in ledger.ki("best", "model:tinny-1-7b").out
 
 
 def test_a_kernel_for_another_operation_does_not_lead(ledger):

@@ -22,5 +22,6 @@ QUESTIONS = [
     *("model:DeepSeek-R1-Distill-Llama-8B", "model:DeepSeek-R1-0528-Qwen3-8B rmsnorm"),
     *("gpu:b2000", "language:tritn", "norm bach_size=8", "model:tinny-1.7b", "family:atention"),
     *("dtype:bf61", "license:permisive", "sofmax", "project:taem", "model:lama-3.1-8b"),
+    "model:Tiny-1.7B-Distill-Other-1B",
     "x " * 33,
 ]

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self, TypeVar
 
+from kernelindex.model.errors import KiError
 from kernelindex.queries.standings import Standings
 from kernelindex.storage.cache import Stale
 from kernelindex.storage.opening import folder_times, open_view
@@ -65,12 +66,18 @@ class Base:
 
     def _answer(self, answer: Callable[[], T]) -> T:
         """A copy of it, so that a caller who changes it changes no later answer."""
+        view = self.view.for_queries()
         try:
-            with self.view.for_queries().cache.presumed_current():
+            with view.cache.presumed_current():
                 return deepcopy(answer())
-        except Stale:
-            self.standings = Standings(self.view.afresh().for_queries())
-            return deepcopy(answer())
+        except KiError:
+            raise
+        except BaseException as error:
+            # All that was worked out may rest on a cache that lacked files, or was never checked.
+            self.standings = Standings(view.afresh().for_queries())
+            if not isinstance(error, Stale):
+                raise
+        return deepcopy(answer())
 
     @contextmanager
     def _writing(self) -> Iterator[View]:

@@ -60,6 +60,8 @@ COMMANDS = {
 }
 NAMES = [name for group in COMMANDS.values() for name in group]
 _QUERIES = ("best", "search", "show", "rank", "compare", "sweep", "trend", "history")
+_NO_HEAD_START = ("--at", "--freeze", "-h", "--help")
+"""With these, a query does not read the working tree, or writes to it."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -126,7 +128,7 @@ def _run(argv: list[str]) -> int:
 
 def _head_start(name: str | None, argv: list[str]) -> AbstractContextManager[None]:
     """Git looks for changed files while the command is still being imported."""
-    if name not in _QUERIES or any(word.partition("=")[0] == "--at" for word in argv):
+    if name not in _QUERIES or any(word.partition("=")[0] in _NO_HEAD_START for word in argv):
         return nullcontext()
     from kernelindex.storage.history import head_start
 

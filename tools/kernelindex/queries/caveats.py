@@ -47,7 +47,7 @@ def of_fixed_inputs(runs: list[list[str]]) -> list[str]:
 
 
 def of_table(resolved: list[ResolvedRun], entries: list[Entry], whole: bool = True) -> list[str]:
-    """`resolved` are of the entries, or of any run of the group if there are none.
+    """`resolved` are the runs to speak of: some entries, or any run of a group that has none.
 
     `whole` says that the entries are all that the group ranks.
     """

@@ -5,7 +5,8 @@ from typing import NamedTuple, TypedDict
 
 from kernelindex.model.records import Environment, Operation, Run
 from kernelindex.model.results import Entry, SpeedOfLight, Table
-from kernelindex.queries.best.contest import Contests, competitors, sound
+from kernelindex.queries.best.contest import Contests
+from kernelindex.queries.best.rivals import competitors, sound
 from kernelindex.queries.resolved import ResolvedRun
 from kernelindex.queries.search import candidates
 from kernelindex.queries.search.advice import contradictions

@@ -20,11 +20,11 @@ class Outlines:
     correction. Every other record is read."""
 
     def __init__(self, view: View) -> None:
-        self._view, self._trusting = view, True
+        self._view, self.trusted = view, True
         self._found: dict[str, dict[str, Any]] = {folder: {} for folder in MAKERS}
 
-    def distrust_cache(self) -> None:
-        self._trusting, self._found = False, {folder: {} for folder in MAKERS}
+    def distrust(self) -> None:
+        self.trusted, self._found = False, {folder: {} for folder in MAKERS}
 
     def of(self, kind: type[T], record: Record) -> T:
         found = self._found[record.folder]
@@ -47,7 +47,9 @@ class Outlines:
 
     def _cached(self, folder: str, digests: list[str]) -> list[list[Any]]:
         view = self._view
-        if not (self._trusting and view.statements.cache and view.anchor):
+        if not (self.trusted and view.statements.cache and view.anchor):
+            return []
+        if view.repo.partial:  # its timeline might have to be fetched, a commit at a time
             return []
         corrected = view.statements.perhaps_named(Correction)
         paths = [path_of(folder, digest) for digest in digests if digest not in corrected]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kernelindex.model.records import Operation, Record, Run, short
 from kernelindex.model.results import Entry, Table, Unranked
 from kernelindex.queries import code
-from kernelindex.queries.best import contest
+from kernelindex.queries.best import rivals
 from kernelindex.queries.best.results import RunnerUp
 from kernelindex.queries.resolved import ResolvedRun, credits
 from kernelindex.queries.standings import Standings
@@ -69,18 +69,18 @@ class Listing:
 
     @cached_property
     def implementations(self) -> int:
-        return contest.competitors(self.table["entries"])
+        return rivals.competitors(self.table["entries"])
 
     @cached_property
     def sound(self) -> list["Row"]:
         """The ranked runs that are neither flagged nor disputed, best first."""
-        return self._rows_of(contest.sound(self.table["entries"]))
+        return self._rows_of(rivals.sound(self.table["entries"]))
 
     @cached_property
     def runner_up(self) -> RunnerUp | None:
         """To the first of those."""
-        entries = contest.sound(self.table["entries"])
-        return contest.runner_up(entries) if entries else None
+        entries = rivals.sound(self.table["entries"])
+        return rivals.runner_up(entries) if entries else None
 
     @cached_property
     def _by_run(self) -> dict[str, "Row"]:

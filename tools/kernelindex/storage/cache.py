@@ -71,7 +71,11 @@ class QueryCache(Cache):
         except KiError:
             self._confirm()
             raise
-        self._confirm()
+        else:
+            self._confirm()
+        finally:
+            del self._database
+            self._presumed = None
 
     @contextmanager
     def _git_looking(self) -> Iterator[None]:
@@ -88,8 +92,7 @@ class QueryCache(Cache):
             thread.join()
 
     def _confirm(self) -> None:
-        database, presumed, self._presumed = vars(self).pop("_database"), self._presumed, None
-        if self._unseen(database, self._loose) or self._loose.keys() & (presumed or ()):
+        if self._unseen(self._database, self._loose) or self._loose.keys() & (self._presumed or ()):
             raise Stale
 
     def outlines(self, committed: Mapping[str, str | None]) -> list[list[Any]]:

@@ -11,9 +11,10 @@ from kernelindex.model.records import Operation, Run
 from kernelindex.model.results import Difference
 from kernelindex.queries import caveats, code
 from kernelindex.queries.best.choosing import Chooser, Led, Pick
-from kernelindex.queries.best.contest import run_of, runner_up, sound
+from kernelindex.queries.best.contest import run_of
 from kernelindex.queries.best.question import Question
 from kernelindex.queries.best.results import MATCHES, Answer, Recommendation, Usability
+from kernelindex.queries.best.rivals import runner_up, sound
 from kernelindex.queries.outlines import Outdated
 from kernelindex.queries.resolved import ResolvedRun
 from kernelindex.queries.search.facts import FactFinder
@@ -31,7 +32,7 @@ def best(standings: Standings, query: str, limit: int | None) -> Recommendation:
     try:
         return _best(standings, query, limit)
     except Outdated:
-        standings.outlines.distrust_cache()
+        standings.outlines.distrust()
         return _best(standings, query, limit)
 
 
@@ -94,16 +95,24 @@ def _in_order(
 
 def _by_merit(standings: Standings, picks: list[Pick]) -> list[Pick]:
     """Of answers that fit equally well. It never goes by a measured value."""
-    published = publication_order(standings.view, [p.led.leader.run for p in picks if p.led])
+    merits = {
+        led.leader.run: (
+            -LEVELS.index(standings.evidence(run_of(standings, led.leader))[0]),
+            -led.field.implementations,
+        )
+        for pick in picks
+        if (led := pick.led)
+    }
+    tied = len(set(merits.values())) < len(merits)
+    published = publication_order(standings.view, [*merits] if tied else [])
 
-    def order(pick: Pick) -> tuple[int, int, float, list[str]]:
+    def order(pick: Pick) -> tuple[tuple[int, int], float, list[str]]:
         place = [pick.operation.place, pick.operation.digest]
         if pick.led is None:
-            return 0, 0, math.inf, place
-        setting, leader, field = pick.led
-        evidence = LEVELS.index(standings.evidence(run_of(standings, leader))[0])
+            return (0, 0), math.inf, place
+        setting, leader, _ = pick.led
         place += [setting.hardware, setting.place, setting.group.id]
-        return -evidence, -field.implementations, published.get(leader.run, math.inf), place
+        return merits[leader.run], published.get(leader.run, math.inf), place
 
     return sorted(picks, key=order)
 
@@ -161,10 +170,7 @@ def _measured(standings: Standings, answer: Answer, led: Led, operation: Operati
     eligible = sound(each for each in standings.top(runs.values()) if each["run"] in wanted)
     if not (resolved.workload and eligible and eligible[0]["run"] == leader.run):
         raise Outdated
-    entry, second, case = eligible[0], runner_up(eligible), resolved.axes or {}
-    named = [
-        each for each in eligible if each is entry or (second and each["run"] == second["run"])
-    ]
+    entry, case = eligible[0], resolved.axes or {}
     table = resolved.group_summary()
     differences = [miss.difference([*operation.axes, *case]) for miss in setting.misses]
     suite: Difference = {"field": "workload", "values": ["one case", table["workload"]]}
@@ -188,12 +194,8 @@ def _measured(standings: Standings, answer: Answer, led: Led, operation: Operati
         "evidence": entry["evidence"],
         "implementations": field.implementations,
         "groupSize": len(field.entrants),
-        "runnerUp": second,
-        "caveats": caveats.of_table(
-            [standings.resolve(runs[each["run"]]) for each in named],
-            named,
-            whole=len(field.entrants) == 1,
-        ),
+        "runnerUp": runner_up(eligible),
+        "caveats": caveats.of_table([resolved], eligible, whole=len(field.entrants) == 1),
     }
 
 

@@ -5,8 +5,6 @@ from itertools import chain
 from typing import NamedTuple
 
 from kernelindex.model.records import Correction, Environment, Run
-from kernelindex.model.results import Entry
-from kernelindex.queries.best.results import RunnerUp
 from kernelindex.queries.outlines import Outdated
 from kernelindex.queries.search import candidates
 from kernelindex.queries.standings import Standings
@@ -50,6 +48,7 @@ class Contests:
                 return None
             if (
                 run.invites_doubt
+                or not self._standings.outlines.trusted
                 or (run.time_ns is not None and run.time_ns < least_ns)
                 or run.digest in corrected
                 or run.implementation not in own
@@ -96,28 +95,3 @@ def run_of(standings: Standings, entrant: Entrant) -> Run:
     if run := standings.view.get(Run, entrant.run):
         return run
     raise Outdated
-
-
-def sound(entries: Iterable[Entry]) -> list[Entry]:
-    """Those that are neither flagged nor disputed."""
-    return [entry for entry in entries if not (entry["flags"] or entry["disputed"])]
-
-
-def competitors(entries: Iterable[Entry]) -> int:
-    return len({entry["implementationDigest"] for entry in entries})
-
-
-def runner_up(entries: Sequence[Entry]) -> RunnerUp | None:
-    """Of the first of those entries, which are sound and of one group."""
-    leader = entries[0]
-    rivals = (e for e in entries if e["implementationDigest"] != leader["implementationDigest"])
-    if (second := next(rivals, None)) is None:
-        return None
-    return {
-        "run": second["run"],
-        "name": second["name"],
-        "value": second["value"],
-        "shown": second["shown"],
-        "margin": second["ratio"] / leader["ratio"],
-        "tied": second["rank"] == leader["rank"],
-    }

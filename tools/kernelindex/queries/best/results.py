@@ -71,7 +71,7 @@ class Answer(Usability):
     """Where no size was asked for: how many groups the implementation leads, and of how many."""
     runnerUp: RunnerUp | None
     caveats: list[str]
-    """Of the run and its runner-up."""
+    """Of this run, whatever holds for its rivals."""
 
 
 class Recommendation(TypedDict):

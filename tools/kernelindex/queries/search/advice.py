@@ -9,7 +9,6 @@ from kernelindex.queries.search.language import SECTION_OF, choices
 from kernelindex.queries.search.lexicon import Lexicon
 from kernelindex.rules.terms import split, squash
 
-_TRIED = 3
 _LIKENESS = 0.7
 
 
@@ -76,7 +75,8 @@ def _names(finder: FactFinder) -> list[str]:
 def _close(key: str, known: Sequence[str]) -> list[str]:
     by_key = {squash(each): each for each in reversed(known)}
     by_key.pop(key, None)
-    return [by_key[each] for each in get_close_matches(key[:100], by_key, _TRIED, _LIKENESS)]
+    every = len(by_key) + 1  # as the likest may be known only to the cache
+    return [by_key[each] for each in get_close_matches(key[:100], by_key, every, _LIKENESS)]
 
 
 def _typeable(value: str) -> str:

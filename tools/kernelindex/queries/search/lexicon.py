@@ -55,13 +55,14 @@ class Lexicon:
 
     def _longest_inside(self, name: str, known: list[str]) -> list[str]:
         """The last series in a name says how it is built: `DeepSeek-R1-Distill-Llama-8B` is a
-        Llama, and has none of the operations of `deepseek-r1`."""
-        series = (
-            stem
-            for stem in reversed(_stems(name))
-            if any(_stems(model)[:1] == [stem] and self._is_tagged(model) for model in known)
-        )
-        last = set(islice(series, 1))
+        Llama, and has none of the operations of `deepseek-r1`. `Distill` stands for a series
+        that this ledger may not know."""
+
+        def is_series(stem: str) -> bool:
+            opening = (model for model in known if _stems(model)[:1] == [stem])
+            return stem == "distill" or any(map(self._is_tagged, opening))
+
+        last = set(islice(filter(is_series, reversed(_stems(name))), 1))
         inside = (m for m in known if names(squash(m), name) and last <= set(_stems(m)))
         return sorted(filter(self._is_tagged, inside), key=len, reverse=True)[:1]
 

@@ -3,7 +3,6 @@
 
 const Advice = (() => {
   const { split, squash, sortBy, matchesAny } = Query;
-  const TRIED = 3;
   const LIKENESS = 0.7;
 
   function contradictions(ledger, terms) {
@@ -39,7 +38,7 @@ const Advice = (() => {
     const likeness = (other) => (2 * shared(other, key)) / (other.length + key.length);
     const atBest = (other) => (2 * Math.min(other.length, key.length)) / (other.length + key.length);
     const alike = [...byKey.keys()].filter((other) => other !== key && atBest(other) >= LIKENESS && likeness(other) >= LIKENESS);
-    const likest = sortBy(alike, (other) => [likeness(other), other]).reverse().slice(0, TRIED);
+    const likest = sortBy(alike, (other) => [likeness(other), other]).reverse();
     return likest.map((other) => byKey.get(other)).map((each) => (/^\w+$/.test(each) ? each : split(each).join("-")));
   }
 

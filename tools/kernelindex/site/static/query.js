@@ -88,7 +88,7 @@ const Query = (() => {
   function models(ledger, typed) {
     const name = typed.split("/").at(-1);
     const stems = (text) => split(text).map((each) => each.replace(/[0-9]+$/, "")).filter(Boolean);
-    const series = stems(name).findLast((stem) => ledger.models.some((model) => stems(model)[0] === stem));
+    const series = stems(name).findLast((stem) => stem === "distill" || ledger.models.some((model) => stems(model)[0] === stem));
     const isInside = (model) => names(squash(model), name) && (!series || stems(model).includes(series));
     const inside = ledger.models.filter(isInside).sort((a, b) => b.length - a.length);
     const same = ledger.models.filter((model) => squash(model) === squash(name));
