@@ -78,6 +78,7 @@ def test_every_tool_gives_what_its_command_prints(agent):
     for tool, arguments in calls.items():
         assert agent.ask(tool, **arguments) == ledger.json(tool, *arguments.values()), tool
     assert agent.ask("compare", subjects=[run, other]) == ledger.json("compare", run, other)
+    assert agent.ask("search", query="norm", open=True) == ledger.json("search", "--open", "norm")
     source = agent.ask("source", run=run)
     assert (source, [*source["kernel"].values()]) == (ledger.open().source(run), [CODE.decode()])
     assert ledger.git("status", "--porcelain") == ""

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from kernelindex import InputError
+from kernelindex.rules.terms import squash
 from queries.best.stall import stock
 from queries.search.questions import QUESTIONS
 from support import TestLedger, workload
@@ -75,7 +76,9 @@ def test_the_page_answers_as_the_commands_do(request, visit, which):
         found, best = (page.evaluate(IN_PAGE, [text, tool]) for tool in ("search", "best"))
         assert found[:LISTED] == searched(opened, text), text
         if not found:
-            assert page.evaluate(IN_PAGE, [text, "explain"]) == opened.search(text)["notes"], text
+            notes = page.evaluate(IN_PAGE, [text, "explain"]), opened.search(text)["notes"]
+            # The page spells an operation by its title, and the command by its name.
+            assert squash(str(notes[0])) == squash(str(notes[1])), notes
         if best not in ("refused", "no subject"):
             assert [*best[:2], best[2][:LISTED]] == recommended(opened, text), text
             answered += bool(found and best[2])

@@ -26,6 +26,10 @@ def answers(stall, question):
         ("family:rmsnorm h9999 rows=64", "other free-64"),
         ("family:rmsnorm decode rows=64", "other free-64"),
         ("family:rmsnorm hidden=64 rows>300", "other free-256"),
+        ("rmsnorm_h64 batch=64", "exact free-64"),
+        ("family:rmsnorm with a hidden size of 64 and a batch size of 64", "exact free-64"),
+        ("rmsnorm_h64 batch=64 on a cpu", "other free-64"),
+        ("rmsnorm_h64 batch=64 verified", "below rerun-8"),
         ("softmax", "any only-mean"),
         ("softmax rows=512", "other only-mean"),
         ("attention", "unmeasured gqa_decode"),
@@ -86,6 +90,8 @@ def test_a_model_is_a_table(stall):
         ("rmsnorm batch=8 batch_size=64", "batch=8 and batch_size=64 contradict each other"),
         ("softmax rows>=9 rows<=7", "no size meets them all"),
         ("rmsnorm b200 h100", "For either, write gpu:B200,H100."),
+        ("rmsnorm without add", 'A question cannot leave things out, as "without" would.'),
+        ("rmsnorm, not triton", 'A question cannot leave things out, as "not" would.'),
         ("rmsnorm softmax", "No operation matches rmsnorm and softmax together."),
         ("softmax license:permissive", "Left out by license:permissive: 1 ranked run."),
     ],
@@ -94,6 +100,18 @@ def test_no_answer_is_no_error_and_says_why(stall, question, note):
     result = stall.ki("best", question)
     assert (result.status, note in result.out) == (0, True), result.out
     assert stall.json("best", question)["answers"] == []
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("rmsnorm rwos=64", "Nothing here matches rwos=64. Did you mean m=64?"),
+        ("model:tiny-1.7b mi300x", "3 operations, 1 not measured, 2 not measured as asked"),
+        ("model:tiny-1.7b license:mit", "Not listed, as no run can be recommended: 1 operation."),
+    ],
+)
+def test_an_answer_says_what_it_lacks(stall, question, said):
+    assert said in stall.ki("best", question).out
 
 
 @pytest.mark.parametrize("question", ["", "which kernel?", "colour:red", "x " * 33, "x" * 1001])

@@ -115,6 +115,29 @@ def test_a_distilled_model_is_not_given_its_teachers_kernels(opened, student):
     assert opened.best(f"model:deepseek-ai/DeepSeek-R1-Distill-{student}")["answers"] == []
 
 
+@pytest.mark.parametrize("dtype", ["bf16", "fp32", "int8"])
+def test_the_dtype_of_a_scale_or_of_packed_values_is_no_exact_match(opened, dtype):
+    answers = opened.best(f"{GEMM} {dtype}")["answers"]
+    assert {each["match"] for each in answers if each["run"]} == {"other"}
+    assert brief(answers[0]) == ("other", 16132, "4a79dec77b52")
+    assert {each["match"] for each in opened.best(f"{GEMM} fp4")["answers"]} == {"exact"}
+
+
+def test_a_shape_is_offered_as_axes(opened):
+    notes = opened.best("fp8 matmul on MI300X for 1024x1536x7168")["notes"]
+    assert notes == ["Nothing here matches 1024x1536x7168. Did you mean m=1024 n=1536 k=7168?"]
+
+
+def test_a_sources_own_tag_is_not_our_evidence(opened):
+    assert opened.best(f"{RMSNORM} verified")["answers"] == []
+    assert opened.search('rmsnorm "verified"')["groups"]
+
+
+def test_the_printed_name_of_a_kernel_gives_its_source(opened):
+    answer = opened.best(RMSNORM)["answers"][0]
+    assert opened.source(answer["name"])["url"] == answer["url"]
+
+
 def test_gemms_of_different_dtypes_are_different_answers(opened):
     answers = opened.best(GEMM)["answers"]
     kinds = ("", "_fp8_fp4", "_nvfp4", "_mxfp4")

@@ -24,6 +24,11 @@ def test_with_a_gpu_what_is_measured_only_elsewhere_is_open(stall):
     ]
 
 
+def test_a_mistyped_gpu_is_pointed_out(stall):
+    assert "Did you mean gpu:h100?" in stall.ki("search", "--open", "gpu:h1000").out
+    assert stall.json("search", "--open", "gpu:mi300x")["notes"] == []
+
+
 def test_the_limit_is_for_each_kind_and_nothing_found_says_why(stall):
     assert [each[0] for each in listed(stall, "--limit", "1")] == [
         *("unmeasured", "far", "baseline", "lone")

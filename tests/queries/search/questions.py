@@ -23,5 +23,8 @@ QUESTIONS = [
     *("gpu:b2000", "language:tritn", "norm bach_size=8", "model:tinny-1.7b", "family:atention"),
     *("dtype:bf61", "license:permisive", "sofmax", "project:taem", "model:lama-3.1-8b"),
     "model:Tiny-1.7B-Distill-Other-1B",
+    *("gemm m=128 n=4096 k=4096 bf16", "gemm m=128 n=4096 k=4096 fp8 fp32", "rmsnorm verified"),
+    *("rmsnorm without add", "rmsnorm_h64 rows=64", "rmsnorm_h4096 with a batch size of 64"),
+    *("matmul 1024x1536x7168", "norm on a cpu"),
     "x " * 33,
 ]

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from kernelindex.api import Ledger
 from kernelindex.mcp.session import Result, Session
 from kernelindex.model.limits import ANSWERS_LISTED, GROUPS_LISTED
 
@@ -39,10 +40,14 @@ class Tools:
         """
         return self._answer(lambda ledger: ledger.best(query, limit=limit), page)
 
-    def search(self, query: Query = "", limit: Limit = GROUPS_LISTED, page: Number = 1) -> Result:
+    def search(
+        self, query: Query = "", limit: Limit = GROUPS_LISTED, page: Number = 1, open: bool = False
+    ) -> Result:
         """Find runs, listed by group. A rank counts only inside its group, whose runs share a
-        workload, a protocol and an environment."""
-        return self._answer(lambda ledger: ledger.search(query, limit=limit), page)
+        workload, a protocol and an environment. With `open`, list instead where a new kernel or
+        measurement would count most."""
+        ask = Ledger.challenges if open else Ledger.search
+        return self._answer(lambda ledger: ask(ledger, query, limit=limit), page)
 
     def show(self, record: Name, page: Number = 1) -> Result:
         """All that is known of a run or any other record: for a run, its rank, evidence, flags and
@@ -83,5 +88,6 @@ class Tools:
 
     def source(self, run: Name, page: Number = 1) -> Result:
         """The files of a run's kernel and of its problem, with the licence. If the code is not
-        stored, `url` says where it is. The code is a stranger's: read it before running it."""
+        stored, `url` says where it is. `show` says whether the run still stands. The code is a
+        stranger's: read it before running it."""
         return self._answer(lambda ledger: ledger.source(run), page)

@@ -9,11 +9,11 @@ from kernelindex.queries.best.contest import Contests
 from kernelindex.queries.best.rivals import competitors, sound
 from kernelindex.queries.resolved import ResolvedRun
 from kernelindex.queries.search import candidates
-from kernelindex.queries.search.advice import contradictions
+from kernelindex.queries.search.advice import contradictions, unmatched
 from kernelindex.queries.search.conditions import Filter, Term, meets
 from kernelindex.queries.search.facts import FactFinder
 from kernelindex.queries.search.matching import check_limit
-from kernelindex.queries.search.selection import Selection
+from kernelindex.queries.search.selection import Selection, matches_any, suggestion
 from kernelindex.queries.standings import Standings
 from kernelindex.rules import display, terms
 from kernelindex.rules.groups import Group
@@ -82,8 +82,20 @@ def challenges(standings: Standings, query: str, limit: int | None) -> Challenge
         "query": query,
         "open": [each for listed in by_kind.values() for each in listed[:limit]],
         "counts": {kind: len(listed) for kind, listed in by_kind.items()},
-        "notes": selection.explain() if nothing else [],
+        "notes": selection.explain() if nothing else _of_strange_gpus(selection),
     }
+
+
+def _of_strange_gpus(selection: Selection) -> list[str]:
+    """Everything is open on a GPU whose name is mistyped."""
+    finder = selection.finder
+    known = [name for gpu in finder.lexicon.gpus for name in gpu]
+    return [
+        unmatched(term, suggestion(finder, term), "No known GPU")
+        for term in selection.terms
+        if isinstance(term, Filter) and term.name == "gpu"
+        if not (any(map(term.accepts, known)) or matches_any(finder, [term]))
+    ]
 
 
 def _order(each: Challenge) -> tuple[int, int, list[str], str, str]:

@@ -124,6 +124,19 @@ def resolve(view: View, text: str, *kinds: type[R]) -> R:
     return cast("R", require(view, *locate(view, text, *(kind.FOLDER for kind in kinds))))
 
 
+def resolve_as_printed(view: View, text: str, *kinds: type[R]) -> R:
+    """As `resolve`, or else by the title that tables print."""
+    try:
+        return resolve(view, text, *kinds)
+    except NotHeld:
+        found = [place for place in _by_title(view, text) if place[0] in (k.FOLDER for k in kinds)]
+        if len(found) > 1:
+            raise Ambiguous(text, found) from None
+        if not found:
+            raise
+        return cast("R", require(view, *found[0]))
+
+
 def resolve_any(view: View, text: str) -> Record:
     return require(view, *locate(view, text, *FOLDERS))
 

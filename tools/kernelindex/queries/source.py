@@ -9,7 +9,7 @@ from kernelindex.model.trying import RunCode, RunSource
 from kernelindex.problems import packs, paths, to_files
 from kernelindex.queries import code
 from kernelindex.queries.cite import cite
-from kernelindex.queries.names import resolve
+from kernelindex.queries.names import resolve_as_printed
 from kernelindex.queries.repeatability import available_for, repeatability
 from kernelindex.queries.resolved import ResolvedRun, credits
 from kernelindex.queries.standings import Standings
@@ -19,7 +19,7 @@ from kernelindex.storage.view import View
 
 def resolve_run(view: View, text: str, axes: Mapping[str, int] | None = None) -> Run:
     """An implementation stands for its newest run: at those `axes`, and passed, if any is."""
-    named = resolve(view, text, Run, Implementation)
+    named = resolve_as_printed(view, text, Run, Implementation)
     if isinstance(named, Run):
         return named
     if not (runs := view.runs(implementation=named.digest)):

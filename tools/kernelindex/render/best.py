@@ -125,7 +125,10 @@ def _model_grid(result: Recommendation) -> Grid:
     notes = ["`ki get RUN -o DIR` gives a kernel's code, or its address."] * (
         unmeasured < operations
     )
-    return tables.by_column(f"{title}{unmeasured:,} not measured", columns, notes)
+    title += f"{unmeasured:,} not measured"
+    if differing := len({each["operation"] for each in answers if each["match"] == "other"}):
+        title += f", {differing:,} not measured as asked"
+    return tables.by_column(title, columns, notes)
 
 
 def _rival_count(answer: Answer) -> str:

@@ -76,7 +76,8 @@ def summary(found: Found) -> str:
 
 def challenge_grids(found: Challenges) -> list[Grid]:
     grids = [_challenge_grid(found, kind) for kind, number in found["counts"].items() if number]
-    return grids or [Grid(" ".join(found["notes"]) or "Nothing is open here.", [], [])]
+    said = " ".join(found["notes"]) or "Nothing is open here." * (not grids)
+    return grids + [Grid(said, [], [])] * bool(said)
 
 
 def _challenge_grid(found: Challenges, kind: str) -> Grid:

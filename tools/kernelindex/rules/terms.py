@@ -31,7 +31,7 @@ _NUMBER = re.compile("[0-9]+")
 # Inside `LigerRMSNorm` and `conv2d`, where a person would see another word begin.
 _JOINT = re.compile("(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z])(?=[A-Z][a-z]|[0-9])|(?<=[0-9])(?=[A-Za-z])")
 _MODEL_TAG = "model:"
-_QUANTISED = re.compile("(?:nvfp|mxfp|fp|float)[468]")
+QUANTISED = re.compile("(?:nvfp|mxfp|fp|float)[468](?![0-9])")
 """A dtype that tensors may hide, packed into int8 or rounded into bf16."""
 
 TITLED = ("operations", "implementations", "projects")
@@ -121,7 +121,7 @@ def described(metadata: Json) -> dict[str, list[str]]:
     said = (word for name in (*own_names(metadata), *tags(metadata)) for word in split(name))
     return {
         "model": [name for tag in models if squash(name := tag.removeprefix(_MODEL_TAG))],
-        "dtype": list(dict.fromkeys(filter(_QUANTISED.fullmatch, said))),
+        "dtype": list(dict.fromkeys(filter(QUANTISED.fullmatch, said))),
     }
 
 

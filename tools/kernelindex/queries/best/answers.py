@@ -47,6 +47,10 @@ def _best(standings: Standings, query: str, limit: int | None) -> Recommendation
     hidden = sum(field.hidden for field in chooser.as_asked)
     doubted = sum(field.doubted for field in chooser.as_asked)
     notes = question.notes(operations)
+    if picks and (led := picks[0].led):
+        notes += question.respellings(term for term, size in led.setting.misses if size is None)
+    if question.models and (absent := len(operations) - len({p.operation.digest for p in picks})):
+        notes.append(f"Not listed, as no run can be recommended: {count(absent, 'operation')}.")
     if hidden:
         demands = " ".join(term.typed for term in question.demands)
         notes.append(f"Left out by {demands}: {count(hidden, 'ranked run')}.")

@@ -1,6 +1,6 @@
 """A query's terms, sorted by what `best` may do when nothing meets them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from kernelindex.queries.search import advice, candidates
 from kernelindex.queries.search.conditions import Axis, Filter, Term, Word, meets
@@ -8,6 +8,7 @@ from kernelindex.queries.search.facts import FactFinder
 from kernelindex.queries.search.language import parse
 from kernelindex.queries.search.selection import matches_any, suggestion
 from kernelindex.rules.outlines import OperationOutline
+from kernelindex.rules.terms import split
 
 _SUBJECTS = ("operation", "family", "model")
 _SETTINGS = ("gpu", "dtype")
@@ -31,7 +32,7 @@ class Question:
                 self._place(word)
         self.terms = [term for term in terms if term not in self.unknown]
         self.ignored = [word.typed for word in (*filler, *self.unknown)]
-        self.contradictions = advice.contradictions(terms, finder.lexicon)
+        self._obstacles = advice.negations(terms) or advice.contradictions(terms, finder.lexicon)
 
     def _place(self, word: Word) -> None:
         """A word such as `backward` or `h8192` is never dropped, as it may change the answer."""
@@ -60,17 +61,26 @@ class Question:
 
     def operations(self) -> list[OperationOutline]:
         """With no subject, every one; but none if the words that might have named it were lost."""
-        if self.contradictions or (not self.subjects and self._lost()):
+        if self._obstacles or (not self.subjects and self._lost()):
             return []
-        return list(self._operations(self.subjects))
+        found = list(self._operations(self.subjects))
+        # `rmsnorm_h4096` is one operation's whole name, and does not ask for the fused one too.
+        whole = {t.key for t in self.subjects if isinstance(t, Word) and len(split(t.typed)) > 1}
+        return [each for each in found if whole.intersection(each.names)] or found
 
     def _lost(self) -> list[Word]:
         return [*(term for term in self.settings if isinstance(term, Word)), *self.unknown]
 
+    def respellings(self, lacking: Iterable[Term]) -> list[str]:
+        """For words and axes that an answer lacks: of those that look mistyped."""
+        finder = self._finder
+        suggested = ((term, suggestion(finder, term)) for term in lacking)
+        return [advice.unmatched(t, s) for t, s in suggested if s and not matches_any(finder, [t])]
+
     def notes(self, operations: list[OperationOutline]) -> list[str]:
         """Of the words that were of no use, and of why no operation fits."""
-        if self.contradictions:
-            return self.contradictions
+        if self._obstacles:
+            return self._obstacles
         unmatched: list[Term] = list(self.unknown)
         if not operations:
             absent = [term for term in self.subjects if not self._any_operation([term])]

@@ -97,8 +97,7 @@ class Settings:
     def could_fit(self, operation: OperationOutline) -> bool:
         """Whether it has the dtypes and words that were asked for."""
         facts = self._finder.of_operation(operation)
-        missed = (term for term in self._question.settings if not term.holds(facts))
-        return all(isinstance(term, Filter) and term.name == "gpu" for term in missed)
+        return all(isinstance(t, Filter) and t.name == "gpu" for t, _ in self._named_misses(facts))
 
     def of(self, operation: OperationOutline) -> list[Setting]:
         if operation.digest not in self._found:
@@ -126,6 +125,12 @@ class Settings:
                 yield Setting(operation, group, hardware, workload.place, misses, mean)
 
     def _named_misses(self, facts: Facts) -> list[Miss]:
+        """A quantised operation also has wider dtypes, for its scales or its inputs. Those alone do
+        not ask for it."""
+        narrow = [*filter(terms.QUANTISED.match, facts["values"].get("dtype", []))]
+        asked = (t for t in self._question.settings if isinstance(t, Filter) and t.name == "dtype")
+        if narrow and not any(term.accepts(dtype) for term in asked for dtype in narrow):
+            facts = {**facts, "values": {**facts["values"], "dtype": narrow}}
         return [
             Miss(term, _stated(facts, term.name) if isinstance(term, Filter) else None)
             for term in self._question.settings

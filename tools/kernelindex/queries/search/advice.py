@@ -1,8 +1,10 @@
 """What to say of a query that finds nothing."""
 
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from kernelindex.model.messages import quoted
 from kernelindex.queries.search.conditions import Axis, Filter, Term, Word
 from kernelindex.queries.search.facts import FactFinder
 from kernelindex.queries.search.language import SECTION_OF, choices
@@ -10,6 +12,8 @@ from kernelindex.queries.search.lexicon import Lexicon
 from kernelindex.rules.terms import split, squash
 
 _LIKENESS = 0.7
+_SHAPE = re.compile("([1-9][0-9]{0,8})x([1-9][0-9]{0,8})x([1-9][0-9]{0,8})")
+_NEGATIONS = ("no", "not", "without", "except", "excluding")
 
 
 def contradictions(terms: Sequence[Term], lexicon: Lexicon) -> list[str]:
@@ -25,6 +29,16 @@ def contradictions(terms: Sequence[Term], lexicon: Lexicon) -> list[str]:
         either = ",".join(name for term in gpus for name in term.wanted).replace(" ", "-")
         notes.append(f"{_both(gpus)}: a run is on one GPU. For either, write gpu:{either}.")
     return notes
+
+
+def negations(terms: Sequence[Term]) -> list[str]:
+    """To ignore such a word would be to recommend the opposite of what was asked for."""
+    return [
+        f"A question cannot leave things out, as {quoted(term.typed)} would. Name what you want, "
+        "as in: rmsnorm_h4096 bf16,fp16 language:cuda"
+        for term in terms
+        if term.typed.lower() in _NEGATIONS
+    ][:1]
 
 
 def _both(terms: Sequence[Term]) -> str:
@@ -51,6 +65,8 @@ def similar(finder: FactFinder, term: Term) -> list[str]:
         alike = [] if term.keys[0] in names else _close(term.keys[0], names)
         return [f"{_typeable(lexicon.vocabulary.head('axis', name))}{size}" for name in alike]
     if isinstance(term, Word):
+        if shape := _SHAPE.fullmatch(term.key):
+            return [shape.expand(r"m=\1 n=\2 k=\3")]
         known = [key for section in SECTION_OF.values() for key in heads[section]]
         return list(map(_typeable, _close(term.key, [*known, *_names(finder)])))
     if choices(term.name):

@@ -87,13 +87,15 @@ def _terms(tokens: list[re.Match[str]], lexicon: Lexicon) -> Iterator[Term]:
 
 def _phrase(words: list[str], lexicon: Lexicon) -> Term | None:
     vocabulary, typed = lexicon.vocabulary, " ".join(words)
-    name, size = "_".join(words[:-1]), words[-1].rstrip(_SENTENCE_MARKS)
+    name, size = "_".join(words[:-1]).removesuffix("_of"), words[-1].rstrip(_SENTENCE_MARKS)
     if squash(name) in vocabulary.heads["axis"] and _SIZE.fullmatch(size):
         return axis(typed, name, "=", [int(size)], lexicon)
     values = typed.rstrip(_SENTENCE_MARKS).split(",")
     sections = {vocabulary.section_of(squash(value)) for value in values}
     if len(sections) == 1 and (section := sections.pop()):
         return _filter(typed, BARE.get(section, section), values, lexicon)
+    if len(words) == 1 and squash(typed) in LEVELS[1:]:  # not a source's own tag of that name
+        return _at_least(typed, squash(typed), lexicon)
     if len(words) == 1 and "/" in typed and lexicon.models(typed):
         return _filter(typed, "model", [typed], lexicon)
     return None
@@ -107,7 +109,7 @@ def _term(match: re.Match[str], lexicon: Lexicon) -> Term:
     if sign == ":":
         return _filter(typed, name, value.split(","), lexicon)
     if (name, sign) == ("evidence", ">=") and (level := squash(value)) in LEVELS:
-        return _filter(typed, name, list(LEVELS[LEVELS.index(level) :]), lexicon)
+        return _at_least(typed, level, lexicon)
     value = value.rstrip(_SENTENCE_MARKS)
     sizes = value.split(",") if sign == "=" else [value]
     if all(map(_SIZE.fullmatch, sizes)):
@@ -116,6 +118,10 @@ def _term(match: re.Match[str], lexicon: Lexicon) -> Term:
         raise InputError(f"{quoted(typed)} is not a filter", f"write {name}:{value or 'VALUE'}")
     hint = "an axis takes a whole number in plain digits, as in 'seq_len>=4096' or batch_size=8,16"
     raise InputError(f"{quoted(typed)} has no size to compare with", hint)
+
+
+def _at_least(typed: str, level: str, lexicon: Lexicon) -> Filter:
+    return _filter(typed, "evidence", list(LEVELS[LEVELS.index(level) :]), lexicon)
 
 
 def axis(typed: str, name: str, sign: str, sizes: list[int], lexicon: Lexicon) -> Axis:

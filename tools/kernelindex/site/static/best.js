@@ -6,6 +6,7 @@ const Best = (() => {
   const { meets, sortBy } = Query;
   const SUBJECTS = ["operation", "family", "model"];
   const SETTINGS = ["gpu", "dtype"];
+  const NARROW = /^(?:nvfp|mxfp|fp|float)[468](?![0-9])/;
   const rounded = (number) => Number(number.toFixed(9));
   const firstFound = (items, find) => items.reduce((found, item) => (found.length ? found : find(item)), []);
   const groupsBy = (items, keyOf) => [...Map.groupBy(items, keyOf).values()];
@@ -25,17 +26,23 @@ const Best = (() => {
       else unknown.push(word);
     }
     const lost = unknown.length || settings.some((each) => each.kind === "word");
-    const hopeless = !terms.length || Advice.contradictions(ledger, terms).length || (!subjects.length && lost);
+    const negations = Advice.negations(terms);
+    const found = ledger.operations.filter((each) => meets(each, subjects));
+    // `rmsnorm_h4096` is one operation's whole name, and does not ask for the fused one too.
+    const whole = subjects.filter((each) => each.kind === "word" && Query.split(each.typed).length > 1);
+    const named = found.filter(({ ownNames }) => whole.some(({ key }) => ownNames.includes(key)));
+    const hopeless = !terms.length || negations.length || Advice.contradictions(ledger, terms).length || (!subjects.length && lost);
     return {
       subjects,
       settings,
       demands,
       unknown,
+      negations,
       axes: terms.filter((each) => each.kind === "axis"),
       models: subjects.filter((each) => each.name === "model").flatMap((each) => each.wanted),
       understood: terms.filter((each) => !unknown.includes(each)).map((each) => each.means),
       ignored: [...filler, ...unknown].map((each) => each.typed),
-      operations: hopeless ? [] : ledger.operations.filter((each) => meets(each, subjects)),
+      operations: hopeless ? [] : named.length ? named : found,
     };
   }
 
@@ -51,8 +58,14 @@ const Best = (() => {
 
   // A GPU's product comes first, before its architecture and vendor.
   const stated = (facts, { name }) => (facts.values[name] ?? []).slice(0, name === "gpu" ? 1 : undefined).join(", ") || undefined;
-  const namedMisses = (question, facts) =>
-    question.settings.filter((term) => !term.holds(facts)).map((term) => ({ term, measured: stated(facts, term) }));
+
+  // A quantised operation also has wider dtypes, for its scales or its inputs. Those alone do not ask for it.
+  function namedMisses({ settings }, facts) {
+    const narrow = (facts.values.dtype ?? []).filter((each) => NARROW.test(each));
+    const asked = settings.some((term) => term.name === "dtype" && narrow.some(term.accepts));
+    const judged = narrow.length && !asked ? { ...facts, values: { ...facts.values, dtype: narrow } } : facts;
+    return settings.filter((term) => !term.holds(judged)).map((term) => ({ term, measured: stated(judged, term) }));
+  }
 
   function distance({ term, measured }) {
     if (term.kind !== "axis" || measured === undefined) return 0;

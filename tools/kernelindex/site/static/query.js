@@ -126,10 +126,7 @@ const Query = (() => {
     const name = squash(label).replace("licence", "license");
     const sign = written.trim().replace("==", "=");
     if (sign === ":") return filter(ledger, typed, name, value.split(","));
-    const levels = levelsOf(ledger);
-    if (name === "evidence" && sign === ">=" && levels.includes(squash(value))) {
-      return filter(ledger, typed, name, levels.slice(levels.indexOf(squash(value))));
-    }
+    if (name === "evidence" && sign === ">=" && levelsOf(ledger).includes(squash(value))) return atLeast(ledger, typed, squash(value));
     const digits = value.replace(SENTENCE_MARKS, "");
     const sizes = sign === "=" ? digits.split(",") : [digits];
     if (sizes.every((size) => SIZE.test(size))) return axis(ledger, typed, label, sign, sizes.map(Number));
@@ -138,18 +135,20 @@ const Query = (() => {
   }
 
   const levelsOf = (ledger) => ledger.filters.get("evidence").filter((each) => each !== "disputed");
+  const atLeast = (ledger, typed, level) => filter(ledger, typed, "evidence", levelsOf(ledger).slice(levelsOf(ledger).indexOf(level)));
 
   // Bare words in a row are one term if the vocabulary has them so, as it has "rms norm".
   function phrase(ledger, matches) {
     if (matches.some(([typed, label]) => label || typed.includes('"'))) return undefined;
     const words = matches.map(([typed]) => typed);
     const typed = words.join(" ");
-    const [name, size] = [words.slice(0, -1).join("_"), words.at(-1).replace(SENTENCE_MARKS, "")];
+    const [name, size] = [words.slice(0, -1).join("_").replace(/_of$/, ""), words.at(-1).replace(SENTENCE_MARKS, "")];
     if (ledger.words.get("axis").has(squash(name)) && SIZE.test(size)) return axis(ledger, typed, name, "=", [Number(size)]);
     const values = typed.replace(SENTENCE_MARKS, "").split(",");
     const sectionOf = (value) => [...ledger.words.keys()].find((each) => each !== "axis" && ledger.words.get(each).has(squash(value)));
     const [section, ...others] = new Set(values.map(sectionOf));
     if (section && !others.length) return filter(ledger, typed, ledger.bare[section] ?? section, values);
+    if (words.length === 1 && levelsOf(ledger).indexOf(squash(typed)) > 0) return atLeast(ledger, typed, squash(typed));
     return words.length === 1 && typed.includes("/") && models(ledger, typed) && filter(ledger, typed, "model", [typed]);
   }
 

@@ -105,6 +105,7 @@ const Results = (() => {
     return [
       `Understood: ${question.understood.join(" · ")}.`,
       question.ignored.length && `Ignored: ${question.ignored.join(" ")}.`,
+      ...question.negations,
       hidden && `Left out by ${demands}: ${count(hidden, "ranked run")}.`,
       doubted && `Left out as flagged or disputed: ${count(doubted, "ranked run")}.`,
       !picks.some((pick) => pick.setting) && "No kernel to recommend.",
