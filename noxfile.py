@@ -69,7 +69,7 @@ def site(session: nox.Session) -> None:
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
     """Measure speed against baselines: `nox -s bench -- [CATALOG.jsonl.zst] [--only PART…]`."""
-    _install(session, "-e", ".", "check-jsonschema")
+    _install(session, "-e", ".[mcp,torch]", TORCH, "check-jsonschema")
     session.run("python", "-m", "bench", *session.posargs)
 
 
