@@ -34,7 +34,6 @@ class Primary(NamedTuple):
         return min(max(worse.value / better.value, 1 / _WIDEST_RATIO), _WIDEST_RATIO)
 
 
-@lru_cache(maxsize=1 << 10)
 def primary(run: Run) -> Primary | None:
     if timing := run.timing:
         statistic, latency = timing.primary_statistic, timing.latency_ns
