@@ -42,6 +42,7 @@ def plainly(ledger, at=None):
     standings.groups()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Contests, "entrants", ranked_by_the_tables)
+        patch.setattr(Contests, "has_ranked_run", lambda *given: any(ranked_by_the_tables(*given)))
         return [answers.best(standings, question, 3) for question in QUESTIONS]
 
 

@@ -36,7 +36,17 @@ class Contests:
 
     def entrants(self, groups: Sequence[Group]) -> list[list[Entrant]]:
         """Of each group, in no order."""
-        members = candidates.runs_in(self._standings, groups)
+        return self._among(groups, candidates.runs_in(self._standings, groups))
+
+    def has_ranked_run(self, groups: Iterable[Group]) -> bool:
+        """Nearly always, the first run that is looked at settles it."""
+        for group in groups:
+            [runs] = candidates.runs_in(self._standings, [group])
+            if any(self._among([group], [some])[0] for some in (runs[:1], runs[1:])):
+                return True
+        return False
+
+    def _among(self, groups: Sequence[Group], members: list[list[str]]) -> list[list[Entrant]]:
         runs = self._standings.outlines.many(RunOutline, chain.from_iterable(members))
         own = candidates.implementations_of(self._standings, self._operation)
         corrected = self._standings.view.statements.perhaps_named(Correction)
@@ -62,9 +72,6 @@ class Contests:
             least_ns, stored = self._surely_slow_enough(group), map(runs.get, digests)
             found.append([e for run in stored if run and (e := entrant(run, group, least_ns))])
         return found
-
-    def has_ranked_run(self, groups: Iterable[Group]) -> bool:
-        return any(self.entrants([group])[0] for group in groups)
 
     def _surely_slow_enough(self, group: Group) -> float:
         """No time from this one up is faster than light."""
