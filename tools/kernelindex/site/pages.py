@@ -63,7 +63,7 @@ class Pages:
     def _front(self) -> Iterator[File]:
         for asset in (files("kernelindex.site") / "static").iterdir():
             yield f"assets/{asset.name}", asset.read_bytes()
-        index = SearchIndex(self.contents)
+        index = SearchIndex(self.contents, self.publication)
         yield "assets/runs.js", index.script()
         yield ".nojekyll", b""
         values = {**front.front_page(self.contents, self.publication), "menus": index.menus()}

@@ -26,6 +26,11 @@ class Publication:
             self._records[group] = records(self._standings, group.shared.group, self.published)
         return self._records[group]
 
+    def position(self, record: Record) -> int | None:
+        """Of the commit that published it. With no published branch, the commits here stand in."""
+        first = (self.published or self._committed).get(record.path)
+        return first.position if first else None
+
     def citation(self, record: Record) -> Citation | None:
         first = self.published.get(record.path) or self._committed.get(record.path)
         published = record.path in self.published

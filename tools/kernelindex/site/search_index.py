@@ -10,7 +10,7 @@ import orjson
 
 from kernelindex.model.records import Json, Operation, Suite
 from kernelindex.model.results import Entry
-from kernelindex.queries.best.answers import publication_order, usability
+from kernelindex.queries.best.answers import usability
 from kernelindex.queries.search import language
 from kernelindex.queries.search.conditions import Facts
 from kernelindex.queries.search.facts import FILTERS, FactFinder, values_of
@@ -19,6 +19,7 @@ from kernelindex.render.best import MATCH_WORDS
 from kernelindex.render.tables import methods
 from kernelindex.rules import display, terms
 from kernelindex.site.contents import Contents, Listing, Row
+from kernelindex.site.publication import Publication
 from kernelindex.site.rendering import visible
 
 _MENUS = {
@@ -39,11 +40,11 @@ class Menu(NamedTuple):
 
 
 class SearchIndex:
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: Contents, publication: Publication) -> None:
         self._contents, self._view = contents, contents.view
         self._finder = FactFinder(contents.standings)
         self._groups = sorted(contents.groups, key=lambda group: place_of(group.shared))
-        self._published = publication_order(self._view, list(contents.rows))
+        self._publication = publication
         self._size_places = _size_places(self._groups)
         self._shared: dict[bytes, int] = {}
 
@@ -130,7 +131,7 @@ class SearchIndex:
             words,
             self._share(values),
             entry["implementationDigest"][7:19],
-            self._published.get(row.run.digest),
+            self._publication.position(row.run),
             self._share(
                 [code["sourceHeld"], "NO_PUBLIC_SOURCE" not in code["reasons"], code["url"]]
             ),

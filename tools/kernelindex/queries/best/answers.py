@@ -108,7 +108,7 @@ def _by_merit(standings: Standings, picks: list[Pick]) -> list[Pick]:
         if (led := pick.led)
     }
     tied = len(set(merits.values())) < len(merits)
-    published = publication_order(standings.view, [*merits] if tied else [])
+    published = _publication_order(standings.view, [*merits] if tied else [])
 
     def order(pick: Pick) -> tuple[tuple[int, int], float, list[str]]:
         place = [pick.operation.place, pick.operation.digest]
@@ -121,7 +121,7 @@ def _by_merit(standings: Standings, picks: list[Pick]) -> list[Pick]:
     return sorted(picks, key=order)
 
 
-def publication_order(view: View, runs: Sequence[str]) -> dict[str, int]:
+def _publication_order(view: View, runs: Sequence[str]) -> dict[str, int]:
     """For each that is published, the position of the commit that added it."""
     paths = {path_of(Run.FOLDER, run): run for run in runs}
     added = view.timeline(view.base).added(list(paths)) if view.base and runs else {}
