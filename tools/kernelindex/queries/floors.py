@@ -19,11 +19,12 @@ _DEEPEST = 8
 
 
 class Floors:
-    """Of one view. Each workload is sized once."""
+    """Of one view. Each workload is sized once, and each environment's GPU found once."""
 
     def __init__(self, view: View) -> None:
         self._view = view
         self._work: dict[str, Work | None] = {}
+        self._gpu: dict[str, Gpu | None] = {}
 
     @cached_property
     def gpus(self) -> Gpus:
@@ -45,16 +46,16 @@ class Floors:
     def least_reading_ns(self, resolved: ResolvedRun) -> float:
         """0 where it is not known."""
         known = self._work_and_gpu(resolved)
-        return self.reading_ns(known[0].bytes_in, resolved.environment) if known else 0
+        return floors.least_reading_ns(known[0].bytes_in, known[1]) if known else 0
 
-    def reading_ns(self, bytes_in: float, environment: Environment | None) -> float:
+    def reading_ns(self, bytes_in: float, environment: str) -> float:
         """The least time for inputs of that size; 0 where it is not known."""
         gpu = self._one_gpu(environment)
         return floors.least_reading_ns(bytes_in, gpu) if gpu else 0
 
     def _work_and_gpu(self, resolved: ResolvedRun) -> tuple[Work, Gpu] | None:
         case = resolved.workload
-        if not isinstance(case, Case) or not (gpu := self._one_gpu(resolved.environment)):
+        if not isinstance(case, Case) or not (gpu := self._one_gpu(resolved.group.environment)):
             return None
         if case.digest not in self._work:
             operation = resolved.operation
@@ -62,10 +63,15 @@ class Floors:
         work = self._work[case.digest]
         return (work, gpu) if work else None
 
-    def _one_gpu(self, environment: Environment | None) -> Gpu | None:
-        if environment is None or ((hardware := environment.hardware).count or 1) > 1:
-            return None
-        return self.gpus.find(hardware.product)
+    def _one_gpu(self, digest: str) -> Gpu | None:
+        """Of the environment with this digest."""
+        if digest not in self._gpu:
+            environment = self._view.get(Environment, digest)
+            if environment and ((hardware := environment.hardware).count or 1) <= 1:
+                self._gpu[digest] = self.gpus.find(hardware.product)
+            else:
+                self._gpu[digest] = None
+        return self._gpu[digest]
 
 
 def sizes_of(case: Case, operation: Operation | None) -> dict[str, int]:

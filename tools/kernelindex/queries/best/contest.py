@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from kernelindex.model.records import Correction, Environment, Run
+from kernelindex.model.records import Correction, Run
 from kernelindex.queries.outlines import Outdated
 from kernelindex.queries.search import candidates
 from kernelindex.queries.standings import Standings
@@ -75,9 +75,9 @@ class Contests:
 
     def _surely_slow_enough(self, group: Group) -> float:
         """No time from this one up is faster than light."""
-        environment = self._standings.view.get(Environment, group.environment)
         bytes_in = self.workloads[group.workload].most_bytes_in
-        return max(self._standings.floors.reading_ns(bytes_in, environment), flags.LEAST_GPU_NS)
+        reading_ns = self._standings.floors.reading_ns(bytes_in, group.environment)
+        return max(reading_ns, flags.LEAST_GPU_NS)
 
     def _judged(self, digest: str) -> Entrant | None:
         standings = self._standings
