@@ -90,9 +90,13 @@ class Git:
 
     @contextmanager
     def asking_ahead(self, *args: str) -> Iterator[None]:
-        """Git starts on a question now. The first to ask it in this block is given that answer."""
+        """Git starts on a question now. The first to ask it in this block is given that answer.
+
+        It gets a session of its own. Linux shares the cores between sessions, so git's twenty
+        threads do not then crowd out our one.
+        """
         key = self._key(args)
-        with _ending(_AHEAD.setdefault(key, self._start(args))):
+        with _ending(_AHEAD.setdefault(key, self._start(args, apart=True))):
             try:
                 yield
             finally:
@@ -101,7 +105,7 @@ class Git:
     def _key(self, args: tuple[str, ...]) -> _Question:
         return self._folder, self._environment.get("GIT_INDEX_FILE"), args
 
-    def _start(self, args: tuple[str, ...]) -> "subprocess.Popen[bytes]":
+    def _start(self, args: tuple[str, ...], apart: bool = False) -> "subprocess.Popen[bytes]":
         return subprocess.Popen(
             ["git", *args],
             cwd=self._folder,
@@ -109,6 +113,7 @@ class Git:
             stdin=DEVNULL,
             stdout=PIPE,
             stderr=PIPE,
+            start_new_session=apart,
         )
 
     def text(self, *args: str) -> str:

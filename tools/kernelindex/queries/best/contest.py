@@ -29,19 +29,19 @@ class Contests:
 
     def __init__(self, standings: Standings, operation: str) -> None:
         self._standings, self._operation = standings, operation
-        groups = candidates.groups_of(standings, operation)
+        self._runs = groups = candidates.groups_of(standings, operation)
         self.workloads = standings.outlines.many(WorkloadOutline, (g.workload for g in groups))
         self.groups = [group for group in groups if group.workload in self.workloads]
         """Those whose workload is stored. One may have no run that is."""
 
     def entrants(self, groups: Sequence[Group]) -> list[list[Entrant]]:
         """Of each group, in no order."""
-        return self._among(groups, candidates.runs_in(self._standings, groups))
+        return self._among(groups, [self._runs[group] for group in groups])
 
     def has_ranked_run(self, groups: Iterable[Group]) -> bool:
         """Nearly always, the first run that is looked at settles it."""
         for group in groups:
-            [runs] = candidates.runs_in(self._standings, [group])
+            runs = self._runs[group]
             if any(self._among([group], [some])[0] for some in (runs[:1], runs[1:])):
                 return True
         return False

@@ -12,7 +12,6 @@ from kernelindex.queries.search.order import NOWHERE, Place
 from kernelindex.queries.standings import Standings
 from kernelindex.rules.groups import Group
 from kernelindex.storage.cache_rows import key
-from kernelindex.storage.caching import listed
 from kernelindex.storage.view import View
 
 _Sql = tuple[str, list[Any]]
@@ -43,10 +42,9 @@ LEFT JOIN operations ON operations.key = workload.operation
 ORDER BY 1, 2, 3, 4 LIMIT ?
 """
 _OF_OPERATION = """
-SELECT workload, protocol, environment, metric FROM runs WHERE rowid IN (
-    SELECT min(runs.rowid) FROM links JOIN runs ON runs.workload = links.digest
-    WHERE key = ? AND folder = 'workloads' GROUP BY links.digest, grp
-)
+SELECT workload, protocol, environment, metric, group_concat(runs.digest)
+FROM links JOIN runs ON runs.workload = links.digest
+WHERE key = ? AND folder = 'workloads' GROUP BY links.digest, grp
 """
 _WORDS = ("operation_words", "other_words")
 
@@ -82,10 +80,13 @@ def operations(finder: FactFinder, terms: Sequence[Term]) -> list[str]:
     return [digest for (digest,) in finder.view.cache.query(sql, values)]
 
 
-def groups_of(standings: Standings, operation: str) -> list[Group]:
+def groups_of(standings: Standings, operation: str) -> dict[Group, list[str]]:
+    """Each with the digests of its runs."""
     if standings.has_every_run:
-        return standings.groups_by_operation.get(operation, [])
-    return [*map(Group._make, standings.view.cache.query(_OF_OPERATION, [operation]))]
+        own = standings.groups_by_operation.get(operation, [])
+        return {group: [run.digest for run in standings.members(group)] for group in own}
+    rows = standings.view.cache.query(_OF_OPERATION, [operation])
+    return {Group._make(row[:4]): row[4].split(",") for row in rows}
 
 
 def implementations_of(standings: Standings, operation: str) -> set[str]:
@@ -94,17 +95,6 @@ def implementations_of(standings: Standings, operation: str) -> set[str]:
         return set()
     sql = "SELECT digest FROM implementations WHERE operation = ?"
     return {digest for (digest,) in standings.view.cache.query(sql, [operation])}
-
-
-def runs_in(standings: Standings, groups: Sequence[Group]) -> list[list[str]]:
-    """The digests of each group's runs."""
-    if standings.has_every_run:
-        return [[run.digest for run in standings.members(group)] for group in groups]
-    found: dict[str, list[str]] = {group.id: [] for group in groups}
-    sql = f"SELECT grp, digest FROM runs WHERE grp {_LISTED}"
-    for group, run in standings.view.cache.query(sql, listed([*found])):
-        found[group].append(run)
-    return [*found.values()]
 
 
 def _tables(
