@@ -46,7 +46,7 @@ class Floors:
     def least_reading_ns(self, resolved: ResolvedRun) -> float:
         """0 where it is not known."""
         known = self._work_and_gpu(resolved)
-        return floors.least_reading_ns(known[0].bytes_in, known[1]) if known else 0
+        return self.reading_ns(known[0].bytes_in, resolved.group.environment) if known else 0
 
     def reading_ns(self, bytes_in: float, environment: str) -> float:
         """The least time for inputs of that size; 0 where it is not known."""

@@ -92,8 +92,8 @@ class Git:
     def asking_ahead(self, *args: str) -> Iterator[None]:
         """Git starts on a question now. The first to ask it in this block is given that answer.
 
-        It gets a session of its own. Linux shares the cores between sessions, so git's twenty
-        threads do not then crowd out our one.
+        It gets a session of its own. Where Linux shares the cores between sessions (autogroup),
+        git's twenty threads do not then crowd out our one.
         """
         key = self._key(args)
         with _ending(_AHEAD.setdefault(key, self._start(args, apart=True))):

@@ -29,9 +29,9 @@ class Contests:
 
     def __init__(self, standings: Standings, operation: str) -> None:
         self._standings, self._operation = standings, operation
-        self._runs = groups = candidates.groups_of(standings, operation)
-        self.workloads = standings.outlines.many(WorkloadOutline, (g.workload for g in groups))
-        self.groups = [group for group in groups if group.workload in self.workloads]
+        self._runs = candidates.groups_of(standings, operation)
+        self.workloads = standings.outlines.many(WorkloadOutline, (g.workload for g in self._runs))
+        self.groups = [group for group in self._runs if group.workload in self.workloads]
         """Those whose workload is stored. One may have no run that is."""
 
     def entrants(self, groups: Sequence[Group]) -> list[list[Entrant]]:
